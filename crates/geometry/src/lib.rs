@@ -5,10 +5,12 @@
 
 mod camera;
 mod homography;
+mod model;
 mod shutter;
 mod similarity;
 
 pub use camera::{Camera, camera_centre};
 pub use homography::{apply_homography, fit_homography};
+pub use model::{Model, Observation, TiePoint, View};
 pub use shutter::ShutterMotion;
 pub use similarity::{fit_similarity, nearest_rotation};

@@ -1,5 +1,3 @@
 //! Structure from motion: cameras and tie points from overlapping photos.
 
-mod model;
-
-pub use model::{Model, Observation, TiePoint, View};
+pub use hairline_geometry::{Model, Observation, TiePoint, View};

@@ -1,8 +1,9 @@
 //! Placed photos and the points that tie them together.
 
-use hairline_geometry::{Camera, ShutterMotion, camera_centre};
 use nalgebra::{Isometry3, Point2, Point3, Similarity3, Vector3};
 use serde::{Deserialize, Serialize};
+
+use crate::{Camera, ShutterMotion, camera_centre};
 
 /// One group of overlapping photos in a frame of its own.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -36,6 +37,8 @@ pub struct Observation {
     /// Index into [`Model::views`].
     pub view: usize,
     pub pixel: Point2<f64>,
+    /// The standard deviation of each coordinate, which weighs it in an adjustment.
+    pub sigma_px: f64,
 }
 
 impl View {
