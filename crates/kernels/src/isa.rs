@@ -40,7 +40,10 @@ impl Isa {
             ]);
         }
         #[cfg(target_arch = "aarch64")]
-        levels.extend([(Level::Neon, true), (Level::NeonDot, std::arch::is_aarch64_feature_detected!("dotprod"))]);
+        levels.extend([
+            (Level::Neon, true),
+            (Level::NeonDot, std::arch::is_aarch64_feature_detected!("dotprod")),
+        ]);
         levels.into_iter().filter(|&(_, present)| present).map(|(level, _)| Isa(level)).collect()
     }
 

@@ -1,0 +1,17 @@
+//! Photos as values: rasters, decoding and encoding, and what the camera recorded.
+
+mod decode;
+mod dji;
+mod encode;
+mod focal;
+mod metadata;
+mod orientation;
+mod raster;
+
+pub use decode::{Header, MAX_PIXELS, Photo, PhotoError};
+pub use dji::{Dewarp, Dji, Gimbal};
+pub use encode::{JpegTags, encode_jpeg, encode_png};
+pub use focal::{Focal, FocalDoubt};
+pub use metadata::{Geotag, Metadata};
+pub use orientation::Orientation;
+pub use raster::{Grey, Raster, Rgb, luma};
