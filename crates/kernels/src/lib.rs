@@ -1,6 +1,11 @@
 //! All SIMD and all `unsafe` of hairline. Each kernel is tested against a plain twin.
 #![allow(unsafe_code)]
 
+mod conv;
 mod isa;
+mod lanes;
+pub mod pointwise;
 
+pub use conv::{Filter, FilterShape, SHARED_WEIGHT_LIMIT, shared_weight_sum};
 pub use isa::Isa;
+pub use lanes::{Element, LANES};
