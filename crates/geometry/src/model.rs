@@ -1,9 +1,9 @@
 //! Placed photos and the points that tie them together.
 
-use nalgebra::{Isometry3, Point2, Point3, Similarity3, Vector3};
+use nalgebra::{Isometry3, Point2, Point3, Similarity3};
 use serde::{Deserialize, Serialize};
 
-use crate::{Camera, ShutterMotion, camera_centre};
+use crate::{Camera, Ray, ShutterMotion, camera_centre, median};
 
 /// One group of overlapping photos in a frame of its own.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -60,7 +60,7 @@ impl Model {
     }
 
     /// The origin and unit direction, in the model's frame, of the ray through an observed pixel.
-    pub fn ray(&self, observation: &Observation) -> (Point3<f64>, Vector3<f64>) {
+    pub fn ray(&self, observation: &Observation) -> Ray {
         let view = &self.views[observation.view];
         let (origin, direction) = view.motion.ray(&self.cameras[view.camera], &observation.pixel);
         let world_from_cam = view.cam_from_world.inverse();
@@ -71,6 +71,17 @@ impl Model {
     pub fn reprojection_error_px(&self, point: &Point3<f64>, observation: &Observation) -> f64 {
         self.project(observation.view, point)
             .map_or(f64::INFINITY, |pixel| (pixel - observation.pixel).norm())
+    }
+
+    /// For each view, the median depth of its points; one for a view without any.
+    pub fn median_depths(&self) -> Vec<f64> {
+        let mut depths = vec![Vec::new(); self.views.len()];
+        for point in &self.points {
+            for seen in &point.observations {
+                depths[seen.view].push((self.views[seen.view].cam_from_world * point.position).z);
+            }
+        }
+        depths.into_iter().map(|depths| median(depths).unwrap_or(1.0)).collect()
     }
 
     /// Moves the whole model into another frame.
@@ -89,6 +100,8 @@ impl Model {
 
 #[cfg(test)]
 mod tests {
+    use nalgebra::Vector3;
+
     use super::*;
 
     #[test]
