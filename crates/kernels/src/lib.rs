@@ -2,10 +2,12 @@
 #![allow(unsafe_code)]
 
 mod conv;
+mod descriptors;
 mod isa;
 mod lanes;
 pub mod pointwise;
 
 pub use conv::{Filter, FilterShape, SHARED_WEIGHT_LIMIT, shared_weight_sum};
+pub use descriptors::{Descriptor, Targets};
 pub use isa::Isa;
 pub use lanes::{Element, LANES};

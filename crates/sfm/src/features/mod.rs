@@ -1,0 +1,131 @@
+//! SIFT features, spread over the photo and over its scales.
+//!
+//! They are found on a reduced copy. [`crate::refine`] later measures the ones that became tie points
+//! again at full resolution.
+
+mod describe;
+mod detect;
+mod scale_space;
+
+use hairline_kernels::{Descriptor, Isa};
+use hairline_photo::Rgb;
+use nalgebra::{Point2, Vector2};
+use serde::{Deserialize, Serialize};
+
+pub(crate) use describe::DESCRIPTOR_LENGTH;
+use describe::Describer;
+use detect::Blob;
+use scale_space::{Plane, STEPS_PER_OCTAVE, sigma_at};
+
+const MAX_FEATURES: usize = 6000;
+const MAX_WORKING_PIXELS: f64 = 3.3e6;
+/// As a share of the mean brightness: a fifth of SIFT's usual threshold, since fair-faced concrete has
+/// little contrast. Where there is more, the strongest blobs win.
+const LEAST_CONTRAST: f32 = 0.0028;
+/// An octave takes at most this share of what the coarser ones left, so that a close-up keeps the coarse
+/// features, and an overview the fine ones, that join the two.
+const OCTAVE_SHARE: f32 = 0.4;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Features {
+    /// The photo's width and height.
+    pub size: [u32; 2],
+    pub keypoints: Vec<Keypoint>,
+    /// 128 bytes for each keypoint.
+    #[serde(with = "serde_bytes")]
+    descriptors: Vec<u8>,
+}
+
+/// In sensor pixels at full resolution, the first one centred on (0.5, 0.5).
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Keypoint {
+    pub x: f32,
+    pub y: f32,
+    /// The blur at which the blob stands out most.
+    pub scale_px: f32,
+    /// Radians from x towards y.
+    pub direction: f32,
+    pub colour: [u8; 3],
+}
+
+impl Keypoint {
+    pub fn pixel(&self) -> Point2<f64> {
+        Point2::new(self.x, self.y).cast()
+    }
+
+    /// Large blobs are placed less exactly.
+    pub(crate) fn sigma_px(&self) -> f64 {
+        0.2 + 0.08 * f64::from(self.scale_px)
+    }
+}
+
+impl Features {
+    pub(crate) fn descriptors(&self) -> &[Descriptor] {
+        self.descriptors.as_chunks().0
+    }
+
+    pub(crate) fn diagonal_px(&self) -> f64 {
+        f64::from(self.size[0]).hypot(f64::from(self.size[1]))
+    }
+}
+
+/// The features of a photo as its sensor recorded it, not turned upright.
+pub fn find_features(photo: &Rgb) -> Features {
+    let reduction = (photo.pixels.len() as f64 / MAX_WORKING_PIXELS).sqrt().ceil().max(1.0) as usize;
+    let grey = if reduction > 1 { photo.grey().reduced(reduction) } else { photo.grey() };
+    let octaves = scale_space::octaves(&grey);
+    let mut features = Features { size: [photo.width as u32, photo.height as u32], ..Features::default() };
+    let Some(coarsest) = octaves.last().map(|octave| &octave[0].pixels) else { return features };
+    let brightness = coarsest.iter().map(|&pixel| f32::from(pixel)).sum::<f32>() / coarsest.len() as f32;
+    let least_contrast = (LEAST_CONTRAST * brightness).max(16.0) as i16;
+
+    let describer = Describer::new();
+    for (index, octave) in octaves.iter().enumerate().rev() {
+        let left = MAX_FEATURES - features.keypoints.len();
+        let quota = if index == 0 { left } else { (left as f32 * OCTAVE_SHARE) as usize };
+        let (spacing, reduction) = ((1 << index) as f32, reduction as f32);
+        for blob in spread_out(detect::blobs(octave, least_contrast), &octave[0], quota) {
+            let plane = &octave[(blob.level.round() as usize).clamp(1, STEPS_PER_OCTAVE)];
+            let (centre, sigma) = (Vector2::new(blob.x, blob.y), sigma_at(blob.level));
+            let (direction, descriptor) = Isa::best().vectorise(
+                #[inline(always)]
+                || {
+                    let direction = describer.direction(plane, centre, sigma);
+                    (direction, describer.descriptor(plane, centre, sigma, direction))
+                },
+            );
+            let [x, y] = [blob.x, blob.y].map(|index| (index * spacing + 0.5) * reduction);
+            let colour = photo.clamped(x as isize, y as isize);
+            features.keypoints.push(Keypoint {
+                x,
+                y,
+                scale_px: sigma * spacing * reduction,
+                direction,
+                colour,
+            });
+            features.descriptors.extend(descriptor);
+        }
+    }
+    features
+}
+
+/// The strongest blobs, in their order, where each counts for less the more of its neighbours are stronger.
+///
+/// Otherwise trees and gravel would take all the features from the concrete.
+fn spread_out(blobs: Vec<Blob>, plane: &Plane, quota: usize) -> Vec<Blob> {
+    const CELLS_ACROSS: usize = 14;
+    let mut order: Vec<usize> = (0..blobs.len()).collect();
+    order.sort_by(|&a, &b| blobs[b].contrast.total_cmp(&blobs[a].contrast));
+    let mut stronger = [[0.0f32; CELLS_ACROSS]; CELLS_ACROSS];
+    let mut worth = vec![0.0; blobs.len()];
+    for &i in &order {
+        let cell = |place: f32, size: usize| place as usize * CELLS_ACROSS / size;
+        let stronger = &mut stronger[cell(blobs[i].y, plane.height)][cell(blobs[i].x, plane.width)];
+        *stronger += 1.0;
+        worth[i] = blobs[i].contrast / *stronger;
+    }
+    order.sort_by(|&a, &b| worth[b].total_cmp(&worth[a]));
+    order.truncate(quota);
+    order.sort_unstable();
+    order.into_iter().map(|i| blobs[i]).collect()
+}

@@ -1,0 +1,168 @@
+//! The order in which photos are added, and the adjustments in between.
+
+use hairline_geometry::{Constraints, Effort, Freedom, LensPrior, LensSigmas, adjust};
+use rayon::prelude::*;
+
+use super::{Job, Mapper};
+use crate::calibrate::calibrate;
+use crate::priors::Trust;
+use crate::thinning::cells_per_view;
+use crate::ties::Ties;
+use crate::{Group, MatchedPair};
+
+/// All views are adjusted each time the model has grown by this factor, which keeps the total work linear.
+const GROWTH: f64 = 1.3;
+const VIEWS_BETWEEN_ADJUSTMENTS: usize = 3;
+const WINDOW_VIEWS: usize = 8;
+const CELLS_PER_VIEW: usize = 150;
+/// The drift, in tolerances, that closing a loop may take up.
+const LOOP_SLACK: f64 = 50.0;
+
+impl<'a> Mapper<'a> {
+    pub fn new(job: &'a Job<'a>) -> Mapper<'a> {
+        let photos = job.features.len();
+        let (pull, failed_at) = (vec![(Trust::LooksOnly, 0); photos], vec![0; photos]);
+        Mapper {
+            job,
+            ties: Ties::new(job.features),
+            lenses: Vec::new(),
+            pull,
+            failed_at,
+            adjusted_at: 0,
+            settled_at: 0,
+        }
+    }
+
+    /// Adds photos until there are `most` views, or no more will fit.
+    pub fn grow(&mut self, most: usize) {
+        loop {
+            let views = self.ties.model.views.len();
+            let next = self.next_photo().filter(|_| views < most);
+            if views > self.settled_at && (next.is_none() || views as f64 >= GROWTH * self.settled_at as f64)
+            {
+                self.settle();
+                self.failed_at.fill(0);
+                continue;
+            }
+            if views >= self.adjusted_at + VIEWS_BETWEEN_ADJUSTMENTS {
+                self.adjust_from(views.saturating_sub(WINDOW_VIEWS), 2.5);
+            }
+            let Some(photo) = next else { return };
+            if !self.register(photo) {
+                self.failed_at[photo] = self.pull[photo].1;
+            }
+        }
+    }
+
+    fn next_photo(&self) -> Option<usize> {
+        let waiting = (0..self.pull.len()).filter(|&photo| {
+            !self.job.taken[photo]
+                && self.ties.view_of[photo].is_none()
+                && self.pull[photo].1 > self.failed_at[photo]
+        });
+        waiting.max_by_key(|&photo| self.pull[photo])
+    }
+
+    /// The share of some of a placed pair's matches that pass a test; zero unless both photos are placed.
+    fn share(&self, pair: &MatchedPair, test: impl Fn([crate::ties::Member; 2]) -> bool) -> f64 {
+        let some = self.ties.members(pair).step_by(pair.matches.features.len().div_ceil(40));
+        let (passed, tried) =
+            some.fold((0, 0), |(passed, tried), members| (passed + u32::from(test(members)), tried + 1));
+        f64::from(passed) / f64::from(tried.max(1))
+    }
+
+    /// Whether the poses allow a pair's matches. Those between faces that only look alike must tie nothing.
+    pub fn agrees(&self, pair: &MatchedPair) -> bool {
+        self.share(pair, |members| self.ties.are_tied(members) || self.ties.could_meet(members, 2.0)) > 0.3
+    }
+
+    /// Whether a pair's two photos were reached by different ways, and see the same points slightly apart.
+    fn closes_a_loop(&self, pair: &MatchedPair) -> bool {
+        let [Some(first), Some(second)] = pair.photos.map(|photo| self.ties.view_of[photo]) else {
+            return false;
+        };
+        if first.abs_diff(second) <= WINDOW_VIEWS
+            || self.share(pair, |members| self.ties.are_tied(members)) > 0.1
+        {
+            return false;
+        }
+        let misfits = self.ties.members(pair).flat_map(|[a, b]| [(a, b), (b, a)]);
+        let misfits: Vec<f64> =
+            misfits.filter_map(|(from, to)| Some(self.ties.misfit(&self.ties.position(from)?, to))).collect();
+        misfits.len() >= 20
+            && hairline_geometry::median(misfits).is_some_and(|misfit| (1.0..LOOP_SLACK).contains(&misfit))
+    }
+
+    fn pairs_where(&self, test: impl Fn(&MatchedPair) -> bool + Sync) -> Vec<&'a MatchedPair> {
+        self.job.pairs.par_iter().filter(|pair| test(pair)).collect()
+    }
+
+    /// Adjusts all views, closes loops, and ties the matches that fit by now.
+    fn settle(&mut self) {
+        self.adjust_from(0, 2.5);
+        self.link_all();
+        let loops = self.pairs_where(|pair| self.closes_a_loop(pair));
+        if !loops.is_empty() {
+            let mut closed = self.clone();
+            loops.into_iter().for_each(|pair| closed.ties.link(pair, 1.5 * LOOP_SLACK));
+            closed.adjust_from(0, 100.0);
+            closed.link_all();
+            closed.adjust_from(0, 2.5);
+            // A repeated pattern can pass for drift, and then bends the model out of shape.
+            if closed.ties.support() > self.ties.support() {
+                *self = closed;
+            }
+        }
+        self.settled_at = self.ties.model.views.len();
+    }
+
+    fn link_all(&mut self) {
+        for pair in self.pairs_where(|pair| self.agrees(pair)) {
+            self.ties.link(pair, 1.0);
+        }
+    }
+
+    /// Adjusts the views from `first_view` on, and the lenses that no earlier view has.
+    fn adjust_from(&mut self, first_view: usize, loss_scale: f64) {
+        let views = &self.ties.model.views;
+        let lenses = self.lenses.iter().enumerate().map(|(camera, (_, prior))| {
+            let LensSigmas { focal, radial: [k1, k2, _], .. } = prior.sigmas;
+            let held = views.len() < super::MIN_VIEWS
+                || views[..first_view].iter().any(|view| view.camera == camera);
+            let main_terms = LensSigmas { focal, radial: [k1, k2, 0.0], ..LensSigmas::default() };
+            let sigmas = match views.iter().filter(|view| view.camera == camera).count() {
+                _ if held => LensSigmas::default(),
+                ..WINDOW_VIEWS => main_terms,
+                _ => prior.sigmas,
+            };
+            LensPrior { sigmas, ..*prior }
+        });
+        let freedom = Freedom { lenses: lenses.collect(), fixed_views: vec![true; first_view], motion: None };
+        let mut model = self.ties.thinned_model(first_view, CELLS_PER_VIEW.max(2000 / views.len()));
+        let max_iterations = if first_view == 0 { 20 } else { 5 };
+        adjust(
+            &mut model,
+            &freedom,
+            &Constraints::default(),
+            Effort { max_iterations, tolerance: 1e-3, loss_scale },
+        );
+        self.adjusted_at = model.views.len();
+        (self.ties.model.cameras, self.ties.model.views) = (model.cameras, model.views);
+        self.ties.retriangulate(first_view);
+    }
+
+    /// The calibrated model, with its views in the order of their photos.
+    pub fn finish(&self) -> Group {
+        let mut model = self.ties.thinned_model(0, cells_per_view(self.ties.model.views.len()));
+        let photos: Vec<usize> = model.views.iter().map(|view| view.photo).collect();
+        model.views.sort_by_key(|view| view.photo);
+        for seen in model.points.iter_mut().flat_map(|point| &mut point.observations) {
+            seen.view = model.views.partition_point(|view| view.photo < photos[seen.view]);
+        }
+        let freedom =
+            Freedom { lenses: self.lenses.iter().map(|lens| lens.1).collect(), ..Freedom::default() };
+        let mut group = Group { model, freedom };
+        calibrate(&mut group, 1e-3);
+        group
+    }
+}

@@ -1,0 +1,114 @@
+//! Incremental mapping: start from two photos, add one at a time, and adjust as the model grows.
+
+mod grow;
+mod register;
+mod seed;
+
+use hairline_geometry::LensPrior;
+
+use crate::priors::Trust;
+use crate::ties::Ties;
+use crate::{Doubt, Features, Mapping, MatchedPair, Priors, Unplaced};
+
+const MIN_VIEWS: usize = 3;
+const MIN_FEATURES: usize = 50;
+const MIN_TIE_POINTS: usize = 30;
+
+/// The inputs, with each photo's pairs.
+struct Job<'a> {
+    priors: &'a Priors,
+    features: &'a [Features],
+    pairs: &'a [MatchedPair],
+    pairs_of: Vec<Vec<usize>>,
+    /// Photos that belong to a finished model.
+    taken: Vec<bool>,
+}
+
+/// One growing model.
+#[derive(Clone)]
+struct Mapper<'a> {
+    job: &'a Job<'a>,
+    ties: Ties<'a>,
+    /// For each of the model's cameras, its index into the priors' lenses, and its own prior.
+    lenses: Vec<(usize, LensPrior)>,
+    /// For each photo, the trust and the number of its matches with placed photos.
+    pull: Vec<(Trust, usize)>,
+    /// For each photo, the matches that it had when it last failed to be placed.
+    failed_at: Vec<usize>,
+    /// How many views there were at the last adjustment of any kind, and at the last of all views.
+    adjusted_at: usize,
+    settled_at: usize,
+}
+
+/// Places the photos. Every photo is in one group of the result, or has a reason.
+pub fn map(priors: &Priors, features: &[Features], pairs: &[MatchedPair]) -> Mapping {
+    let mut pairs_of = vec![Vec::new(); features.len()];
+    for (index, pair) in pairs.iter().enumerate() {
+        pair.photos.iter().for_each(|&photo| pairs_of[photo].push(index));
+    }
+    let mut job = Job { priors, features, pairs, pairs_of, taken: vec![false; features.len()] };
+    let mut seeds = seed::Seeds::new(&job);
+    let mut mapping = Mapping::default();
+    while let Some(mut mapper) = seeds.next(&job) {
+        mapper.grow(usize::MAX);
+        let group = mapper.finish();
+        mapping.doubts.extend(mapper.look_alikes());
+        let mut counts = vec![0; group.model.views.len()];
+        group
+            .model
+            .points
+            .iter()
+            .flat_map(|point| &point.observations)
+            .for_each(|seen| counts[seen.view] += 1);
+        for (view, count) in group.model.views.iter().zip(counts) {
+            job.taken[view.photo] = true;
+            mapping
+                .doubts
+                .extend((count < MIN_TIE_POINTS).then_some((view.photo, Doubt::FewTiePoints { count })));
+        }
+        mapping.groups.push(group);
+    }
+    mapping.groups.sort_by_key(|group| std::cmp::Reverse(group.model.views.len()));
+    mapping.doubts.sort_by_key(|doubt| doubt.0);
+    let unplaced = (0..features.len()).filter(|&photo| !job.taken[photo]);
+    mapping.unplaced = unplaced.map(|photo| (photo, job.why_unplaced(photo))).collect();
+    mapping
+}
+
+impl Job<'_> {
+    /// A photo's pairs, each with its side of the pair and the other photo.
+    fn partners(&self, photo: usize) -> impl Iterator<Item = (&MatchedPair, usize, usize)> {
+        self.pairs_of[photo].iter().map(move |&index| {
+            let pair = &self.pairs[index];
+            let side = usize::from(pair.photos[1] == photo);
+            (pair, side, pair.photos[1 - side])
+        })
+    }
+
+    fn why_unplaced(&self, photo: usize) -> Unplaced {
+        let partners: Vec<_> = self.partners(photo).collect();
+        match partners[..] {
+            [] if self.features[photo].keypoints.len() < MIN_FEATURES => Unplaced::TooLittleTexture,
+            [] => Unplaced::NoOverlap,
+            _ if partners.iter().all(|partner| seed::is_panorama(self, partner.0)) => Unplaced::RotationOnly,
+            [(_, _, other)] if self.pairs_of[other].len() == 1 => Unplaced::OnlyOnePartner,
+            _ => Unplaced::NoConsistentPose,
+        }
+    }
+}
+
+impl Mapper<'_> {
+    /// Photos with a match that the model contradicts, and that is nearly as strong as their best.
+    fn look_alikes(&self) -> Vec<(usize, Doubt)> {
+        let doubts = self.ties.model.views.iter().filter_map(|view| {
+            let placed =
+                self.job.partners(view.photo).filter(|partner| self.ties.view_of[partner.2].is_some());
+            let (agreeing, contradicted): (Vec<_>, Vec<_>) =
+                placed.partition(|partner| self.agrees(partner.0));
+            let best = agreeing.iter().map(|partner| partner.0.matches.inliers).max().unwrap_or(0);
+            let &(rival, _, photo) = contradicted.iter().max_by_key(|partner| partner.0.matches.inliers)?;
+            (2 * rival.matches.inliers > best).then_some((view.photo, Doubt::LooksLike { photo }))
+        });
+        doubts.collect()
+    }
+}

@@ -1,0 +1,198 @@
+//! Placing one more photo by the points that it sees.
+
+use hairline_geometry::{AbsolutePose, Camera, Estimator, View, median, ransac};
+use nalgebra::{Isometry3, Point2, Point3};
+
+use super::{Job, Mapper};
+use crate::lenses::focal_is_guessed;
+use crate::priors::{GEOTAG_SLACK_M, Trust};
+use crate::ties::{Member, TOLERANCE};
+
+const MIN_INLIERS: usize = 12;
+const MIN_INLIER_SHARE: f64 = 0.2;
+/// Points that were placed from one side fit a new view less well than they will once it is adjusted.
+const SLACK: f64 = 3.0;
+const MAX_SIGHTINGS: usize = 800;
+
+/// Placed points, and the pixels of the features that match them.
+struct Sightings {
+    points: Vec<Point3<f64>>,
+    pixels: Vec<Point2<f64>>,
+    tolerance_px: f64,
+}
+
+#[derive(Clone, Copy)]
+struct Resection {
+    camera: Camera,
+    pose: Isometry3<f64>,
+    inliers: usize,
+}
+
+impl Sightings {
+    fn with_estimator<T>(&self, camera: &Camera, work: impl FnOnce(&AbsolutePose, f64) -> T) -> T {
+        let seen: Vec<Point2<f64>> =
+            self.pixels.iter().map(|pixel| camera.unproject(pixel).xy().into()).collect();
+        work(&AbsolutePose { seen: &seen, points: &self.points }, self.tolerance_px / camera.focal_px())
+    }
+
+    fn count_inliers(&self, camera: &Camera, pose: &Isometry3<f64>, strictness: f64) -> usize {
+        self.with_estimator(camera, |estimator, tolerance| {
+            estimator.inliers(pose, tolerance / strictness).len()
+        })
+    }
+
+    fn resect(&self, camera: Camera) -> Option<Resection> {
+        let found = self.with_estimator(&camera, |estimator, tolerance| ransac(estimator, tolerance, 500))?;
+        Some(Resection { camera, pose: found.model, inliers: found.inliers.len() })
+    }
+
+    /// The best resection at any focal length.
+    fn resect_zoomed(&self, camera: Camera) -> Option<Resection> {
+        let found = [1.0, 0.7, 1.4, 0.5, 2.0, 2.8, 4.0].into_iter().filter_map(|factor| {
+            let Resection { camera, pose, .. } = self.resect(zoomed(camera, factor))?;
+            let (_, factor) = self.with_estimator(&camera, |estimator, tolerance| {
+                estimator.refine_with_zoom(&pose, &estimator.inliers(&pose, 2.0 * tolerance))
+            });
+            self.resect(zoomed(camera, factor.clamp(0.7, 1.4)))
+        });
+        found.reduce(|best, other| if other.inliers > best.inliers { other } else { best })
+    }
+
+    fn suffice_for(&self, found: &Resection) -> bool {
+        found.inliers >= MIN_INLIERS && found.inliers as f64 >= MIN_INLIER_SHARE * self.points.len() as f64
+    }
+}
+
+fn zoomed(camera: Camera, factor: f64) -> Camera {
+    Camera { fx: camera.fx * factor, fy: camera.fy * factor, ..camera }
+}
+
+impl Job<'_> {
+    /// The prior of a photo's lens; `zoom` changes a focal length that is only a guess.
+    pub fn starting_camera(&self, photo: usize, zoom: f64) -> Camera {
+        let prior = &self.priors.lenses[self.priors.lens_of[photo]];
+        zoomed(prior.camera, if focal_is_guessed(prior) { zoom } else { 1.0 })
+    }
+}
+
+impl Mapper<'_> {
+    /// The model's cameras that the photo's metadata allows: several, if it hides the zoom setting.
+    pub fn cameras_for(&self, photo: usize) -> impl Iterator<Item = usize> {
+        (0..self.lenses.len()).filter(move |&camera| self.lenses[camera].0 == self.job.priors.lens_of[photo])
+    }
+
+    pub fn add_camera(&mut self, photo: usize, camera: Camera) -> usize {
+        let lens = self.job.priors.lens_of[photo];
+        self.lenses.push((lens, self.job.priors.lenses[lens]));
+        self.ties.model.cameras.push(camera);
+        self.lenses.len() - 1
+    }
+
+    pub fn place(&mut self, photo: usize, camera: usize, pose: Isometry3<f64>) {
+        self.ties.add_view(View::new(photo, camera, pose));
+        let mut partners: Vec<_> = self.job.partners(photo).collect();
+        partners.sort_by_key(|partner| std::cmp::Reverse(partner.0.matches.inliers));
+        for (pair, _, other) in partners {
+            let (trust, matches) = self.pull[other];
+            self.pull[other] =
+                (trust.max(self.job.priors.trust(pair.photos)), matches + pair.matches.inliers);
+            if self.agrees(pair) {
+                self.ties.link(pair, 1.5);
+            }
+        }
+    }
+
+    /// Through pairs that are trusted at least this much.
+    fn sightings(&self, photo: usize, least_trust: Trust) -> Sightings {
+        let features = &self.job.features[photo];
+        let mut found = Vec::new();
+        for (pair, side, other) in self.job.partners(photo) {
+            let Some(view) =
+                self.ties.view_of[other].filter(|_| self.job.priors.trust(pair.photos) >= least_trust)
+            else {
+                continue;
+            };
+            found.extend(pair.matches.features.iter().filter_map(|matched| {
+                Some((matched[side], self.ties.position(Member::new(view, matched[1 - side]))?))
+            }));
+        }
+        found.sort_by(|a, b| a.0.cmp(&b.0).then(a.1.x.total_cmp(&b.1.x)));
+        found.dedup();
+        let some = found.iter().step_by(found.len().div_ceil(MAX_SIGHTINGS).max(1));
+        let (pixels, points) =
+            some.map(|&(feature, point)| (features.keypoints[usize::from(feature)].pixel(), point)).unzip();
+        Sightings { points, pixels, tolerance_px: SLACK * (TOLERANCE * features.diagonal_px()).max(1.0) }
+    }
+
+    /// Whether the photo could be placed.
+    pub fn register(&mut self, photo: usize) -> bool {
+        let (trust, _) = self.pull[photo];
+        let (trusted, all) = (self.sightings(photo, trust), self.sightings(photo, Trust::LooksOnly));
+        let mut found = self.resect_with_any_camera(photo, &all).filter(|found| all.suffice_for(&found.1));
+        // Most matches may be with a face that only looks alike: the photo's neighbours have the last word.
+        if trusted.points.len() < all.points.len() {
+            let by_neighbours =
+                self.resect_with_any_camera(photo, &trusted).filter(|found| trusted.suffice_for(&found.1));
+            let agreed = found.map_or(0, |(_, found)| trusted.count_inliers(&found.camera, &found.pose, 0.3));
+            found = by_neighbours.filter(|found| found.1.inliers > 2 * agreed).or(found);
+        }
+        let Some((camera, found)) = found.filter(|found| !self.geotags_object(photo, &found.1.pose)) else {
+            return false;
+        };
+        let camera = camera.unwrap_or_else(|| self.add_camera(photo, found.camera));
+        self.place(photo, camera, found.pose);
+        true
+    }
+
+    /// The pose, with the index of its camera unless that is new to the model.
+    fn resect_with_any_camera(
+        &self,
+        photo: usize,
+        sightings: &Sightings,
+    ) -> Option<(Option<usize>, Resection)> {
+        let close_fits = |found: &Resection| sightings.count_inliers(&found.camera, &found.pose, SLACK);
+        let cameras = &self.ties.model.cameras;
+        let known = self
+            .cameras_for(photo)
+            .filter_map(|camera| Some((Some(camera), sightings.resect(cameras[camera])?)));
+        let plain = known.max_by_key(|found| close_fits(&found.1));
+        let plain =
+            plain.or_else(|| Some((None, sightings.resect(self.job.starting_camera(photo, 1.0))?)))?;
+        let guessed = focal_is_guessed(&self.job.priors.lenses[self.job.priors.lens_of[photo]]);
+        // The first views must settle the focal length before others can be said to differ from it.
+        if !guessed
+            || self.settled_at < super::MIN_VIEWS
+            || 10 * close_fits(&plain.1) > 7 * sightings.points.len()
+        {
+            return Some(plain);
+        }
+        let other_zoom = sightings.resect_zoomed(plain.1.camera).filter(|found| {
+            let differs = |camera: usize| (found.camera.fx / cameras[camera].fx).ln().abs() > 0.06;
+            close_fits(found) > 3 * close_fits(&plain.1) / 2 + MIN_INLIERS
+                && self.cameras_for(photo).all(differs)
+        });
+        Some(other_zoom.map_or(plain, |found| (None, found)))
+    }
+
+    /// Whether the photo was taken far from this pose, as at the next pier of the same design.
+    ///
+    /// One stray tag proves nothing, so the photo must match another whose tag is near its own.
+    fn geotags_object(&self, photo: usize, pose: &Isometry3<f64>) -> bool {
+        let (priors, views) = (self.job.priors, &self.ties.model.views);
+        let tag_is_backed =
+            self.job.partners(photo).any(|partner| priors.trust(partner.0.photos) > Trust::LooksOnly);
+        if self.pull[photo].0 > Trust::LooksOnly || !tag_is_backed {
+            return false;
+        }
+        let spans = views.iter().zip(views.iter().cycle().skip(views.len() / 2)).filter_map(|(a, b)| {
+            Some(priors.metres_apart([a.photo, b.photo])? / (a.centre() - b.centre()).norm())
+        });
+        let Some(metres_per_unit) = median(spans) else { return false };
+        let centre = hairline_geometry::camera_centre(pose);
+        let excesses = self.job.partners(photo).filter_map(|(pair, _, other)| {
+            let in_model = (views[self.ties.view_of[other]?].centre() - centre).norm() * metres_per_unit;
+            Some(priors.metres_apart(pair.photos)? - 2.0 * in_model)
+        });
+        median(excesses).is_some_and(|excess| excess > GEOTAG_SLACK_M)
+    }
+}
