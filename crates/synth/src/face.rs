@@ -74,6 +74,22 @@ impl Face {
         }
     }
 
+    /// Points whose convex hull holds the face at a given time.
+    pub(crate) fn hull(&self, time_s: f64) -> Vec<Point3<f64>> {
+        let still: Vec<Point3<f64>> = match self.shape {
+            Shape::Flat { .. } => self.bounds_mm.corners().iter().map(|corner| self.point(corner)).collect(),
+            Shape::Round { top_centre, radius_m } => {
+                let square = Bounds::of_size(0.0, 0.0).grown(radius_m).corners();
+                let depths_mm = [self.bounds_mm.min.y, self.bounds_mm.max.y];
+                square
+                    .iter()
+                    .flat_map(|at| depths_mm.map(|mm| top_centre + at.coords.push(-mm * 1e-3)))
+                    .collect()
+            }
+        };
+        still.iter().map(|point| point + self.velocity_m_s * time_s).collect()
+    }
+
     /// How far along a ray, and where, it meets the outside of the shape, regardless of the face's bounds.
     pub(crate) fn meet(&self, ray: &Ray) -> Option<(f64, Point2<f64>)> {
         let start = ray.origin - self.velocity_m_s * ray.time_s;

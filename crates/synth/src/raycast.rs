@@ -1,10 +1,10 @@
 //! Finds the place that each pixel of a tile shows, with few rays where the surface is smooth.
 
-use nalgebra::{Matrix2, Point2, Vector2};
+use nalgebra::{Matrix2, Point2, Point3, Vector2};
 
 use crate::scene::first_hit;
 use crate::tile::{PIXELS, SIDE};
-use crate::{Face, Place, Scene, Shape, View};
+use crate::{Bounds, Face, Place, Scene, Shape, View};
 
 /// The face index of a pixel that shows no face.
 pub(crate) const SKY: usize = usize::MAX;
@@ -19,34 +19,49 @@ pub(crate) struct Hits {
 
 pub(crate) struct Caster<'a> {
     view: &'a View,
-    /// Those that are turned towards the camera.
-    faces: Vec<(usize, &'a Face)>,
+    /// The faces that are turned towards the camera, each with points whose hull holds it.
+    faces: Vec<(usize, &'a Face, Vec<Point3<f64>>)>,
     /// Pixels of the faces' corners, which can poke into a square between its rays.
+    corners: Vec<Point2<f64>>,
+}
+
+/// What may show in one tile.
+struct TileCaster<'a> {
+    view: &'a View,
+    faces: Vec<(usize, &'a Face)>,
     corners: Vec<Point2<f64>>,
 }
 
 impl<'a> Caster<'a> {
     pub fn new(scene: &'a Scene, view: &'a View) -> Caster<'a> {
-        let shift = |face: &Face| face.velocity_m_s * view.time_s;
-        let faces_camera = |face: &Face| match face.shape {
-            Shape::Flat { origin, .. } => {
-                let height = (view.centre() - origin - shift(face)).dot(&face.normal(&Point2::origin()));
-                height > -view.motion.translation.norm()
-            }
-            Shape::Round { .. } => true,
+        let faces_camera = |face: &Face, hull: &[Point3<f64>]| {
+            let height = (view.centre() - hull[0]).dot(&face.normal(&Point2::origin()));
+            matches!(face.shape, Shape::Round { .. }) || height > -view.motion.translation.norm()
         };
-        let faces: Vec<_> = scene.faces.iter().enumerate().filter(|(_, face)| faces_camera(face)).collect();
-        let corners = faces
-            .iter()
-            .flat_map(|(_, face)| face.bounds_mm.corners().map(|corner| face.point(&corner) + shift(face)))
-            .filter_map(|corner| view.project(&corner).filter(|pixel| view.camera.contains(pixel)))
+        let faces: Vec<_> = (scene.faces.iter().enumerate())
+            .map(|(index, face)| (index, face, face.hull(view.time_s)))
+            .filter(|(_, face, hull)| faces_camera(face, hull))
             .collect();
+        let corners = faces.iter().flat_map(|(_, _, hull)| hull).filter_map(|at| view.project(at)).collect();
         Caster { view, faces, corners }
     }
 
     /// Fills `hits` for the tile whose top left corner is `origin`.
     pub fn cast(&self, origin: &Point2<f64>, hits: &mut Hits) {
-        self.cast_square(origin, [0, 0], SIDE, hits);
+        let tile = Bounds { min: *origin, max: origin + Vector2::repeat(SIDE as f64) };
+        // The margin allows for distortion and shutter motion, which bend the sides of the tile's pyramid.
+        let rays = tile.grown(4.0).corners().map(|corner| self.view.ray(&corner));
+        let sides = [0, 1, 2, 3]
+            .map(|side| (rays[side].origin, rays[side].direction.cross(&rays[(side + 1) % 4].direction)));
+        let is_outside = |hull: &[Point3<f64>]| {
+            sides.iter().any(|(apex, inward)| hull.iter().all(|point| (point - apex).dot(inward) < 0.0))
+        };
+        let faces =
+            self.faces.iter().filter(|(_, _, hull)| !is_outside(hull)).map(|&(index, face, _)| (index, face));
+        let corners = self.corners.iter().filter(|corner| tile.grown(SIDE as f64).contains(corner));
+        let caster =
+            TileCaster { view: self.view, faces: faces.collect(), corners: corners.copied().collect() };
+        caster.cast_square(origin, [0, 0], SIDE, hits);
     }
 
     /// The steps on a face from a pixel to its neighbours across and down.
@@ -56,7 +71,9 @@ impl<'a> Caster<'a> {
         let here = at(Vector2::zeros())?;
         Some(Matrix2::from_columns(&[at(Vector2::x())? - here, at(Vector2::y())? - here]) / STEP)
     }
+}
 
+impl TileCaster<'_> {
     fn place(&self, pixel: Point2<f64>) -> Place {
         first_hit(self.faces.iter().copied(), &self.view.ray(&pixel))
             .unwrap_or(Place { face: SKY, at_mm: Point2::origin() })

@@ -70,14 +70,19 @@ impl Blot {
         } else if middle - spread > 4.0 {
             Some(Box::new([4.0; PIXELS]))
         } else {
-            Some(Box::new(std::array::from_fn(|pixel| depth(&tile.at_mm[pixel]))))
+            let mut depths = Box::new([0.0; PIXELS]);
+            depths.iter_mut().zip(tile.at_mm).for_each(|(value, at)| *value = depth(at));
+            Some(depths)
         }
     }
 }
 
-fn smooth_step(value: f32) -> f32 {
-    let value = value.clamp(0.0, 1.0);
-    value * value * (3.0 - 2.0 * value)
+fn smooth_step(layer: &mut Layer) -> &Layer {
+    for value in layer.iter_mut() {
+        let share = value.clamp(0.0, 1.0);
+        *value = share * share * (3.0 - 2.0 * share);
+    }
+    layer
 }
 
 /// Where `coverage` is full, leaves the share `left` of the light.
@@ -109,14 +114,15 @@ impl Skin {
         let mut light = [self.concrete.albedo; PIXELS];
         let mut shadows = Vec::new();
         for blot in &self.blots {
-            let Some(depths) = blot.depths(tile) else { continue };
+            let Some(mut depths) = blot.depths(tile) else { continue };
             match blot.kind {
-                BlotKind::Blank => darken(&mut texture, &depths.map(smooth_step), 0.0),
-                BlotKind::Shadow(left) => shadows.push((depths.map(smooth_step), left)),
+                BlotKind::Blank => darken(&mut texture, smooth_step(&mut depths), 0.0),
+                BlotKind::Shadow(left) => shadows.push((depths, left)),
                 BlotKind::Stain(left) => {
-                    let soaked =
-                        |pixel: usize| smooth_step(depths[pixel] * (1.0 - 2.5 * texture[pixel]).max(0.25));
-                    darken(&mut light, &std::array::from_fn(soaked), left);
+                    for (depth, log) in depths.iter_mut().zip(&texture) {
+                        *depth *= (1.0 - 2.5 * log).clamp(0.25, 4.0);
+                    }
+                    darken(&mut light, smooth_step(&mut depths), left);
                 }
             }
         }
@@ -136,8 +142,8 @@ impl Skin {
                 tints[pixel] = tint_of(colour.map(|value| (value / light[pixel]).sqrt()).into());
             });
         }
-        for (shade, left) in &shadows {
-            darken(&mut light, shade, *left);
+        for (shade, left) in &mut shadows {
+            darken(&mut light, smooth_step(shade), *left);
         }
         (light, tints)
     }

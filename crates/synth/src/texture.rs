@@ -66,15 +66,17 @@ impl Concrete {
         let fade = (texel_mm / pixel_mm - 1.0) as f32;
         let texels = self.texels(finest, first.into(), [last.x + 1, last.y + 1], fade);
         let origin = first.map(|index| (index as f64 + 0.5) * texel_mm);
-        let texels_per_mm = texel_mm.recip();
-        std::array::from_fn(|pixel| {
-            let at = ((tile.at_mm[pixel] - origin) * texels_per_mm).cast::<f32>();
-            let (x, y) = (at.x as i32, at.y as i32);
-            let (right, down) = (at.x - x as f32, at.y - y as f32);
-            let near = &texels.values[y as usize * texels.width + x as usize..][..texels.width + 2];
+        let steps_per_mm = 256.0 / texel_mm;
+        let mut layer = [0.0; PIXELS];
+        for (value, at_mm) in layer.iter_mut().zip(tile.at_mm) {
+            // In 1/256 of a texel.
+            let [x, y] = [0, 1].map(|axis| ((at_mm[axis] - origin[axis]) * steps_per_mm) as i32 as usize);
+            let [right, down] = [x, y].map(|steps| (f32::from(steps as u8) + 0.5) / 256.0);
+            let near = &texels.values[y / 256 * texels.width + x / 256..][..texels.width + 2];
             let [upper, lower] = [0, texels.width].map(|row| near[row] + (near[row + 1] - near[row]) * right);
-            upper + (lower - upper) * down
-        })
+            *value = upper + (lower - upper) * down;
+        }
+        layer
     }
 
     /// The sum of this level and all coarser ones, over at least the texels from `first` to `last`.
