@@ -45,23 +45,29 @@ impl<const VNNI: bool> Product for Bytes256<VNNI> {
 
     #[inline(always)]
     unsafe fn accumulate<const P: usize, const B: usize>(sums: &mut [[Self::Sum; B]; P], group: Group) {
-        // Without VNNI, a whole group is summed in 16 bits before it is widened.
-        let mut narrow = [[Self::zero(); B]; P];
-        for k in 0..4 {
-            for p in 0..P {
-                let input = _mm256_set1_epi32(group.word(p, k));
-                for i in 0..2 * B {
-                    let (b, half) = (i / 2, i % 2);
-                    let weights = *group.line::<__m256i>(b, k).add(half);
-                    let (sum, narrow) = (&mut sums[p][b][half], &mut narrow[p][b][half]);
-                    if VNNI {
-                        *sum = _mm256_dpbusd_avx_epi32(*sum, input, weights);
-                    } else {
-                        *narrow = _mm256_add_epi16(*narrow, _mm256_maddubs_epi16(input, weights));
-                        if k == 3 {
-                            *sum = _mm256_add_epi32(*sum, _mm256_madd_epi16(*narrow, _mm256_set1_epi16(1)));
-                        }
+        for b in 0..B {
+            if VNNI {
+                for k in 0..4 {
+                    for p in 0..P {
+                        let (input, sum) = (_mm256_set1_epi32(group.word(p, k)), &mut sums[p][b]);
+                        let [low, high] = *group.line::<[__m256i; 2]>(b, k);
+                        *sum = [_mm256_dpbusd_avx_epi32(sum[0], input, low), _mm256_dpbusd_avx_epi32(sum[1], input, high)];
                     }
+                }
+                continue;
+            }
+            // The group's weights stay in registers, and its products are summed in 16 bits, then widened.
+            let (weights, ones) = (*group.line::<[[__m256i; 2]; 4]>(b, 0), _mm256_set1_epi16(1));
+            for p in 0..P {
+                let mut narrow = Self::zero();
+                for k in 0..4 {
+                    let input = _mm256_set1_epi32(group.word(p, k));
+                    for half in 0..2 {
+                        narrow[half] = _mm256_add_epi16(narrow[half], _mm256_maddubs_epi16(input, weights[k][half]));
+                    }
+                }
+                for half in 0..2 {
+                    sums[p][b][half] = _mm256_add_epi32(sums[p][b][half], _mm256_madd_epi16(narrow[half], ones));
                 }
             }
         }
