@@ -51,7 +51,10 @@ impl<const VNNI: bool> Product for Bytes256<VNNI> {
                     for p in 0..P {
                         let (input, sum) = (_mm256_set1_epi32(group.word(p, k)), &mut sums[p][b]);
                         let [low, high] = *group.line::<[__m256i; 2]>(b, k);
-                        *sum = [_mm256_dpbusd_avx_epi32(sum[0], input, low), _mm256_dpbusd_avx_epi32(sum[1], input, high)];
+                        *sum = [
+                            _mm256_dpbusd_avx_epi32(sum[0], input, low),
+                            _mm256_dpbusd_avx_epi32(sum[1], input, high),
+                        ];
                     }
                 }
                 continue;
@@ -63,11 +66,13 @@ impl<const VNNI: bool> Product for Bytes256<VNNI> {
                 for k in 0..4 {
                     let input = _mm256_set1_epi32(group.word(p, k));
                     for half in 0..2 {
-                        narrow[half] = _mm256_add_epi16(narrow[half], _mm256_maddubs_epi16(input, weights[k][half]));
+                        narrow[half] =
+                            _mm256_add_epi16(narrow[half], _mm256_maddubs_epi16(input, weights[k][half]));
                     }
                 }
                 for half in 0..2 {
-                    sums[p][b][half] = _mm256_add_epi32(sums[p][b][half], _mm256_madd_epi16(narrow[half], ones));
+                    sums[p][b][half] =
+                        _mm256_add_epi32(sums[p][b][half], _mm256_madd_epi16(narrow[half], ones));
                 }
             }
         }
