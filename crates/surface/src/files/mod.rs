@@ -1,0 +1,22 @@
+//! Clouds and meshes to and from the bytes of files.
+
+mod write_cloud;
+mod write_glb;
+
+pub use write_cloud::{las, ply};
+pub use write_glb::{Lines, glb};
+
+const GLB_MAGIC: &[u8] = b"glTF";
+const GLB_JSON: &[u8] = b"JSON";
+const GLB_BINARY: &[u8] = b"BIN\0";
+
+/// The numbers that glTF takes from OpenGL.
+mod gl {
+    pub const LINES: u32 = 1;
+    pub const UNSIGNED_SHORT: u32 = 5123;
+    pub const UNSIGNED_INT: u32 = 5125;
+    pub const FLOAT: u32 = 5126;
+    pub const CLAMP_TO_EDGE: u32 = 33071;
+    pub const ARRAY_BUFFER: u32 = 34962;
+    pub const ELEMENT_ARRAY_BUFFER: u32 = 34963;
+}
