@@ -18,6 +18,7 @@ mod pinhole;
 mod plan;
 mod ray_caster;
 mod stereo;
+mod subdivide;
 mod texture;
 mod topology;
 

@@ -14,6 +14,9 @@ use crate::{DepthMap, Detail};
 /// A view needs no depth map if this many others show what it shows, nearly as finely.
 const ENOUGH_MAPS: usize = 3;
 const NEARLY_AS_FINE: f32 = 1.4;
+const SIMILAR_DEG: f32 = 35.0;
+/// Up to this many views all get a depth map: that takes seconds, and each adds corners that others miss.
+const FEW_VIEWS: usize = 24;
 /// The share of a view's tie points that may lack those others.
 const SPARE_SHARE: f32 = 0.12;
 
@@ -111,14 +114,26 @@ impl<'a> StereoPlan<'a> {
         self.position(point).distance(self.eyes[view]) * self.reduction(view) as f32 / focal
     }
 
+    fn angle_deg(&self, view: usize, other: usize, point: usize) -> f32 {
+        let [from, to] = [view, other].map(|view| self.eyes[view] - self.position(point));
+        from.angle_between(to).to_degrees()
+    }
+
     /// Drops views one by one, those that others cover best first.
     fn covering_views(&self) -> Vec<usize> {
+        if self.eyes.len() <= FEW_VIEWS {
+            return (0..self.eyes.len()).collect();
+        }
         let mut kept = vec![true; self.eyes.len()];
         let lone_share = |view: usize, kept: &[bool]| {
             let is_lone = |&&point: &&usize| {
                 let limit = NEARLY_AS_FINE * self.footprint(view, point);
                 let others = self.model.points[point].observations.iter().map(|seen| seen.view);
-                let finer = others.filter(|&other| other != view && self.footprint(other, point) <= limit);
+                let finer = others.filter(|&other| {
+                    other != view
+                        && self.footprint(other, point) <= limit
+                        && self.angle_deg(view, other, point) < SIMILAR_DEG
+                });
                 let (all, left) =
                     finer.fold((0, 0), |(all, left), other| (all + 1, left + usize::from(kept[other])));
                 // A short track says little: most photos that show a point have not matched it.
@@ -162,8 +177,7 @@ impl<'a> StereoPlan<'a> {
 
     /// From 0 to 1: a good source sees a point from 12° to 30° away, at much the same size.
     fn merit(&self, view: usize, other: usize, point: usize) -> f32 {
-        let [from, to] = [view, other].map(|view| self.eyes[view] - self.position(point));
-        let angle_deg = from.angle_between(to).to_degrees();
+        let angle_deg = self.angle_deg(view, other, point);
         let sizes = self.footprint(view, point) / self.footprint(other, point);
         let alike = (1.3 * sizes.min(sizes.recip())).min(1.0);
         let apart = (angle_deg / 12.0).min(1.0).powi(2) * ((75.0 - angle_deg) / 45.0).clamp(0.0, 1.0);

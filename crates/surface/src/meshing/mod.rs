@@ -5,6 +5,7 @@
 
 mod contour;
 mod distance;
+mod holes;
 mod octree;
 mod quadric;
 mod simplify;
@@ -74,6 +75,7 @@ impl Depths {
         let mut raw = contour::contour(&Distances::new(&tree, &self.maps));
         drop(tree);
         raw.drop_small_pieces();
+        raw.close_small_holes();
         let Patchwork { vertices, triangles } = simplify::simplified(raw, detail.max_triangles());
         Mesh { vertices: vertices.into_iter().map(|vertex| vertex.position).collect(), triangles }
     }

@@ -24,7 +24,7 @@ pub(super) enum State {
     /// Unmatched, and too plain for that to say anything.
     Blank,
     Matched,
-    /// Blank, and given the plane of what surrounds it.
+    /// Given the plane of what surrounds it.
     Filled,
 }
 
@@ -93,6 +93,14 @@ impl Field {
     #[inline(always)]
     pub fn matched_plane(&self, x: isize, y: isize) -> Plane {
         self.at(x, y).filter(|cell| cell.state == State::Matched).map_or(Plane::ZERO, |cell| cell.plane)
+    }
+
+    /// Whether a known cell's plane meets a ray where another plane does.
+    #[inline(always)]
+    pub fn expects(&self, x: usize, y: usize, ray: Vec3A, plane: Plane) -> bool {
+        let cell = &self.cells[(x, y)];
+        cell.is_known()
+            && (cell.plane - plane).dot(ray).abs() * self.px_per_inverse_depth < ONE_SURFACE_PX / 2.0
     }
 
     /// How far, in pixels of disparity, a cell lies in front of a plane.
@@ -176,7 +184,7 @@ impl Field {
         }
     }
 
-    /// Gives blank cells the coarser level's plane, where that lies well inside one surface.
+    /// Gives cells that are too plain or too rough to match the coarser level's plane, where that lies well inside one surface.
     pub fn inherit_blanks(&mut self, coarser: &Field) {
         for (index, cell) in self.cells.pixels.iter_mut().enumerate() {
             let (x, y) = (index % self.grid.width / 2, index / self.grid.width / 2);
@@ -184,12 +192,11 @@ impl Field {
             let joins = |&(dx, dy): &(isize, isize)| {
                 let (x, y) = (x as isize + dx, y as isize + dy);
                 coarser.at(x, y).is_some_and(|other| {
-                    other.is_known()
-                        && coarser.offset_px(x, y, other, parent.plane).abs() < ONE_SURFACE_PX / 2.0
+                    other.is_known() && coarser.offset_px(x, y, other, parent.plane).abs() < ONE_SURFACE_PX
                 })
             };
             let is_alike = (cell.brightness - parent.brightness).abs() < MAX_CONTRAST;
-            if cell.state == State::Blank && parent.is_known() && is_alike && AROUND.iter().all(joins) {
+            if !cell.is_known() && parent.is_known() && is_alike && AROUND.iter().all(joins) {
                 *cell = Cell { state: State::Filled, brightness: cell.brightness, ..*parent };
             }
         }

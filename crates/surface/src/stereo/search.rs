@@ -19,6 +19,8 @@ const BLANK_VARIANCE: f32 = 6.0;
 const EMPTY_VARIANCE: f32 = 0.3;
 /// A cell that scores less tries random planes.
 const SETTLED_SCORE: f32 = 0.62;
+/// A cell whose last step was smaller, in pixels of disparity, is not compared again.
+const SETTLED_PX: f32 = 0.2;
 /// Planes this close, in pixels of disparity over a window, lead to the same result.
 const SAME_PLANE_PX: f32 = 0.8;
 /// The cosine of the most oblique view that is matched.
@@ -96,12 +98,6 @@ impl Search<'_> {
         random: &mut Pcg32,
     ) -> Cell {
         let (cell, ray) = (field.cells[(x, y)], field.grid.ray_of_pixel(x, y));
-        let Some(window) = Window::around(self.image, x, y) else { return cell };
-        let is_blank = window.inner_variance < BLANK_VARIANCE;
-        let failed = if is_blank { State::Blank } else { State::Unmatched };
-        if window.variance < EMPTY_VARIANCE {
-            return Cell { state: failed, brightness: window.mean, ..cell };
-        }
         let mut tries = Tries {
             planes: [Plane::ZERO; MAX_TRIES],
             count: 0,
@@ -120,6 +116,18 @@ impl Search<'_> {
             for (dx, dy) in [(away_x, 0), (0, away_y), (2, 0), (0, 2)] {
                 tries.add(coarser.matched_plane(x / 2 + dx, y / 2 + dy));
             }
+        }
+
+        let is_settled =
+            cell.verdict.step.abs() * field.px_per_inverse_depth < SETTLED_PX || cell.state != State::Matched;
+        if sweep > 0 && self.level < 2 && tries.count <= 1 && is_settled {
+            return cell;
+        }
+        let Some(window) = Window::around(self.image, x as usize, y as usize) else { return cell };
+        let is_blank = window.inner_variance < BLANK_VARIANCE;
+        let failed = if is_blank { State::Blank } else { State::Unmatched };
+        if window.variance < EMPTY_VARIANCE {
+            return Cell { state: failed, brightness: window.mean, ..cell };
         }
 
         let focal = field.grid.focal * CELL as f32;
@@ -160,7 +168,10 @@ impl Search<'_> {
         }
         // Texture at the rim alone belongs to a neighbouring surface, as where the sky meets a pier.
         let is_borrowed = is_blank && window.inner_variance < 0.04 * window.variance;
-        let is_matched = !is_borrowed && (verdict.support >= 2 || verdict.best > 0.8);
+        let is_expected =
+            coarser.is_some_and(|coarser| coarser.expects(x as usize / 2, y as usize / 2, ray, plane));
+        let is_matched =
+            !is_borrowed && (verdict.support >= 2 || verdict.best > if is_expected { 0.5 } else { 0.8 });
         Cell {
             plane,
             verdict,
