@@ -107,7 +107,11 @@ impl ControlPoint {
     /// The id in a name such as `tag 400`, `Tag_400` or `AprilTag-400`.
     pub fn tag_id(&self) -> Option<u16> {
         let name = self.name.to_ascii_lowercase();
-        name.trim_start_matches("april").strip_prefix("tag")?.trim_start_matches([' ', '_', '-']).parse().ok()
+        name.trim_start_matches("april")
+            .strip_prefix("tag")?
+            .trim_start_matches([' ', '\u{a0}', '_', '-'])
+            .parse()
+            .ok()
     }
 
     pub(crate) fn needs_target(&self) -> bool {

@@ -43,6 +43,8 @@ pub enum Notice {
     HeightOffset {
         geotags_higher_m: f64,
     },
+    /// The photos have geotags, but the control names no coordinate system.
+    SiteGrid,
     NoCheck,
     ScalesDisagree {
         used: ScaleSource,
@@ -121,6 +123,11 @@ impl Notice {
                 length(*geotags_higher_m),
                 if *geotags_higher_m > 0.0 { "higher" } else { "lower" }
             ),
+            Notice::SiteGrid => {
+                "The control names no coordinate system, so it is taken as a site grid in true metres \
+                                 and the geotags are not used. If it is on a map, give --crs"
+                    .into()
+            }
             Notice::NoCheck => "No control point or scale bar is left over to check the result".into(),
             Notice::ScalesDisagree { used, other, share } => format!(
                 "The scale from {other} differs by {:.2} % from the one from {used}, which is used",

@@ -41,7 +41,9 @@ impl Evidence<'_> {
             .rms_m(Status::Control)
             .filter(|&rms_m| rms_m > f64::max(0.05, 0.005 * self.anchors.radius_m()));
         let unoriented = tilt_uncertainty_deg.is_none() && (has_anchors || geotags.is_some());
+        let has_fixes = model.views.iter().any(|view| self.shots[view.photo].fix.is_some());
         let general = [
+            (has_anchors && has_fixes && self.frame.crs().is_none()).then_some(Notice::SiteGrid),
             loose.map(|rms_m| Notice::LooseControl { rms_m }),
             height_offset
                 .filter(|z| z.abs() > 0.1)

@@ -126,6 +126,7 @@ fn errors_give_the_file_the_line_and_the_cause() {
         ("name,x,y,z\nA,1,2,3\nA,1,2,4".into(), "line 3: \"A\" has other coordinates in line 2"),
         ("name,x,y,z\nA,1,5,2,5,3".into(), "line 2: it has 6 cells"),
         ("name,x,y,z\nA,\"1,250\",2.5,3".into(), "line 2: the comma in \"1,250\""),
+        ("name;x;y;z\nA;1.250;2;3\nB;1;2,5;3".into(), "line 2: the point in \"1.250\""),
         ("from,to,length\ntag 1,tag 2,1.5".into(), "line 2: \"1.5\" needs a unit"),
         ("from,to,length\nA,tag 2,1.5 m".into(), "line 2: \"A\" ends a scale bar, but has no marks"),
     ];

@@ -138,7 +138,7 @@ fn a_site_grid_keeps_its_own_coordinates() {
         .zip(TARGETS)
         .for_each(|(point, at)| point.position = Some(Point3::from(at) + shift));
     let placed = site.place();
-    assert!(placed.result.frame.crs().is_none());
+    assert!(placed.result.frame.crs().is_none() && placed.result.notices == [Notice::SiteGrid]);
     let centre = placed.result.frame.origin + placed.model.views[0].centre().coords;
     assert!((centre - shift - site.truth.views[0].centre()).norm() < 2e-3);
 }

@@ -66,12 +66,9 @@ struct Builder<'a> {
 }
 
 /// The lines that hold more than separators and are no comment.
-fn content_lines(text: &str) -> impl Iterator<Item = (usize, &str)> + Clone {
-    let has_content = |line: &str| line.contains(|c: char| !c.is_whitespace() && !",;|\"\u{1a}".contains(c));
+fn content_lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
     lines(text)
-        .filter(move |(_, line)| has_content(line) && !line.trim_start().starts_with('#'))
-        .collect::<Vec<_>>()
-        .into_iter()
+        .filter(|(_, line)| line.contains(char::is_alphanumeric) && !line.trim_start().starts_with('#'))
 }
 
 /// `Some` if a line names a coordinate system, and `Ok(None)` within that for a site grid.
@@ -121,7 +118,8 @@ impl Builder<'_> {
 
     /// The point of this name, which is added if it is new.
     fn point(&mut self, line: usize, name: &str) -> Result<usize, ReadError> {
-        let point = ControlPoint { name: name.into(), role: role_in_name(name), ..ControlPoint::default() };
+        let printable = name.replace(char::is_control, " ");
+        let point = ControlPoint { name: printable, role: role_in_name(name), ..ControlPoint::default() };
         let key = point.tag_id().map_or_else(
             || name.split_whitespace().collect::<String>().to_lowercase(),
             |id| format!("tag{id}"),

@@ -17,7 +17,9 @@ fn cells(line: &str, separator: u8) -> Vec<String> {
         .buffer_capacity(256)
         .from_reader(line.as_bytes());
     let record = reader.records().next().and_then(Result::ok).unwrap_or_default();
-    let cells = record.iter().map(|cell| cell.trim().trim_matches('"').trim().to_owned());
+    let cells = record
+        .iter()
+        .map(|cell| cell.trim_matches(|c: char| c.is_whitespace() || c.is_control() || c == '"').to_owned());
     cells.filter(|cell| separator != b' ' || !cell.is_empty()).collect()
 }
 
@@ -32,7 +34,37 @@ pub(super) fn header(line: &str) -> Option<(u8, Vec<Option<Heading>>)> {
     is_table(&headings).then_some((separator, headings))
 }
 
+fn lone_mark(text: &str) -> Option<char> {
+    let mut marks = text.chars().filter(|c| ".,".contains(*c));
+    marks.next().filter(|_| marks.next().is_none())
+}
+
+/// As in 1,250 and 1.250.
+fn may_part_thousands(text: &str) -> bool {
+    let parts = text.trim_start_matches(['-', '+']).split_once(['.', ',']);
+    parts.is_some_and(|(before, after)| (1..=3).contains(&before.len()) && before != "0" && after.len() == 3)
+}
+
+fn decimal_marks(text: &str) -> [bool; 2] {
+    let (mut separator, mut found) = (None, [false; 2]);
+    for (_, line) in lines(text).filter(|(_, line)| line.contains(char::is_alphanumeric)) {
+        separator = header(line.trim_start_matches('#')).map(|header| header.0).or(separator);
+        for cell in separator.map_or(Vec::new(), |separator| cells(line, separator)) {
+            let digits = cell.trim_end_matches(char::is_alphabetic).trim();
+            let last =
+                digits.rfind(['.', ',']).filter(|_| number(digits).is_some() && !may_part_thousands(digits));
+            if let Some(mark) =
+                last.map(|at| &digits[at..=at]).filter(|mark| digits.matches(mark).count() == 1)
+            {
+                found[usize::from(mark == ",")] = true;
+            }
+        }
+    }
+    found
+}
+
 pub(super) fn read(text: &str, builder: &mut Builder) -> Result<(), ReadError> {
+    let decimal_marks = decimal_marks(text);
     let (mut layout, mut rows): (Option<Layout>, usize) = (None, 0);
     let has_content = |line: &str| line.contains(char::is_alphanumeric);
     for (line, text) in lines(text).filter(|(_, text)| has_content(text)) {
@@ -42,7 +74,7 @@ pub(super) fn read(text: &str, builder: &mut Builder) -> Result<(), ReadError> {
         } else if let Some(crs) = crs_in(text).filter(|crs| layout.is_none() || crs.is_ok()) {
             builder.set_crs(line, crs.map_err(|cause| builder.error(line, cause))?)?;
         } else if let Some(layout) = layout.as_ref().filter(|_| !is_comment) {
-            Row { line, cells: cells(text, layout.separator), layout }.read(builder)?;
+            Row { line, cells: cells(text, layout.separator), layout, decimal_marks }.read(builder)?;
             rows += 1;
         }
     }
@@ -87,6 +119,9 @@ impl Layout {
             (_, _, Some([x, y])) => &[Name, Photo, x, y],
             _ => &[Photo],
         };
+        if pixel.is_none() && count(PixelX) + count(PixelY) > 0 {
+            return Err(builder.error(line, "marks need the columns photo, px and py"));
+        }
         for &column in needed {
             let name = format!("{column:?}").to_lowercase();
             match count(column) {
@@ -114,6 +149,8 @@ struct Row<'a> {
     line: usize,
     cells: Vec<String>,
     layout: &'a Layout,
+    /// Whether the file has numbers that surely have a decimal point, and a decimal comma.
+    decimal_marks: [bool; 2],
 }
 
 impl Row<'_> {
@@ -123,6 +160,9 @@ impl Row<'_> {
         let columns = self.layout.headings.len();
         if self.cells.iter().skip(columns).any(|cell| !cell.is_empty()) {
             return Err(failed(format!("it has {} cells under {columns} column names", self.cells.len())));
+        }
+        if self.cells.first().is_some_and(|cell| cell.eq_ignore_ascii_case("total")) {
+            return Ok(());
         }
         let role = self.role();
         if self.layout.find(Column::From).and(self.layout.find(Column::To)).is_some() {
@@ -163,20 +203,20 @@ impl Row<'_> {
     }
 
     fn number_in(&self, text: &str) -> Result<f64, String> {
-        // Where commas part the cells or points are the decimal marks, a lone comma may be either kind.
-        let has_points = self.cells.iter().any(|cell| cell.contains('.') && number(cell).is_some());
-        let may_be_thousands = text.split_once(',').is_some_and(|(before, after)| {
-            before.len() <= 4 && before != "0" && after.len() == 3 && !text.contains('.')
-        });
-        let has_plain_commas = self.cells.iter().any(|cell| {
-            cell.rsplit_once(',').is_some_and(|(before, after)| after.len() != 3 || before.len() > 4)
-                && !cell.contains('.')
-        });
-        if may_be_thousands && !has_plain_commas && (has_points || self.layout.separator == b',') {
-            return Err(format!(
-                "the comma in {} may be a decimal mark or part thousands; write a point or nothing",
-                quoted(text)
-            ));
+        if let Some(mark) = lone_mark(text).filter(|_| may_part_thousands(text)) {
+            let [points, commas] = self.decimal_marks;
+            let is_decimal = if mark == '.' {
+                points || !commas
+            } else {
+                commas || !points && self.layout.separator != b','
+            };
+            if !is_decimal {
+                let name = if mark == '.' { "point" } else { "comma" };
+                return Err(format!(
+                    "the {name} in {} may part thousands or decimals; use one decimal mark throughout, and none for thousands",
+                    quoted(text)
+                ));
+            }
         }
         number(text).ok_or_else(|| {
             if text.is_empty() {
