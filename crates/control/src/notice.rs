@@ -45,6 +45,11 @@ pub enum Notice {
     },
     /// The photos have geotags, but the control names no coordinate system.
     SiteGrid,
+    /// A check point or a check distance is off by more than the control explains.
+    CheckMissed {
+        name: String,
+        off_m: f64,
+    },
     NoCheck,
     ScalesDisagree {
         used: ScaleSource,
@@ -127,6 +132,12 @@ impl Notice {
                 "The control names no coordinate system, so it is taken as a site grid in true metres \
                                  and the geotags are not used. If it is on a map, give --crs"
                     .into()
+            }
+            Notice::CheckMissed { name, off_m } => {
+                format!(
+                    "The check {name} is off by {}, more than the control's own errors explain",
+                    length(*off_m)
+                )
             }
             Notice::NoCheck => "No control point or scale bar is left over to check the result".into(),
             Notice::ScalesDisagree { used, other, share } => format!(

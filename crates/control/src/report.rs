@@ -11,6 +11,7 @@ use crate::{BarFit, Georeference, Notice, PointFit, ScaleSource, Status};
 
 /// Past this uncertainty of the vertical, the orientation counts as unknown.
 const MAX_TILT_DEG: f64 = 10.0;
+const MISSED_SIGMAS: f64 = 3.5;
 
 impl Evidence<'_> {
     pub fn report(mut self, model: &Model, placement: Placement) -> Georeference {
@@ -42,6 +43,8 @@ impl Evidence<'_> {
             .filter(|&rms_m| rms_m > f64::max(0.05, 0.005 * self.anchors.radius_m()));
         let unoriented = tilt_uncertainty_deg.is_none() && (has_anchors || geotags.is_some());
         let has_fixes = model.views.iter().any(|view| self.shots[view.photo].fix.is_some());
+        let missed = self.missed_checks(placement.scale.map_or(f64::INFINITY, |scale| scale.sigma));
+        self.notices.extend(missed);
         let general = [
             (has_anchors && has_fixes && self.frame.crs().is_none()).then_some(Notice::SiteGrid),
             loose.map(|rms_m| Notice::LooseControl { rms_m }),
@@ -63,6 +66,28 @@ impl Evidence<'_> {
             bars,
             notices: self.notices,
         }
+    }
+
+    fn missed_checks(&self, scale_sigma: f64) -> Vec<Notice> {
+        let (still, control_rms_m) =
+            (Similarity3::identity(), self.anchors.rms_m(Status::Control).unwrap_or(0.0));
+        let points = self.anchors.with_status(Status::Check).map(|anchor| {
+            let sigma_m = anchor.sigma_m.x.max(control_rms_m).hypot(scale_sigma * self.anchors.radius_m());
+            (self.control.points[anchor.point].name.clone(), anchor.pair().error_m(&still).norm(), sigma_m)
+        });
+        let bars = self.spans.with_status(Status::Check).map(|span| {
+            (
+                self.bar_name(span.bar),
+                span.in_model() - span.length_m,
+                span.sigma_m.hypot(scale_sigma * span.length_m),
+            )
+        });
+        let missed = points.chain(bars).filter(|(_, off_m, sigma_m)| off_m.abs() > MISSED_SIGMAS * sigma_m);
+        missed.map(|(name, off_m, _)| Notice::CheckMissed { name, off_m }).collect()
+    }
+
+    fn bar_name(&self, bar: usize) -> String {
+        self.control.bars[bar].ends.map(|end| self.control.points[end].name.as_str()).join(" to ")
     }
 
     fn lies_on_a_line(&self, model: &Model) -> bool {
@@ -109,7 +134,7 @@ impl Evidence<'_> {
     fn bar_fits(&mut self) -> Vec<BarFit> {
         let mut fits = Vec::new();
         for (index, bar) in self.control.bars.iter().enumerate() {
-            let name = bar.ends.map(|end| self.control.points[end].name.as_str()).join(" to ");
+            let name = self.bar_name(index);
             let span = self.spans.0.iter().find(|span| span.bar == index);
             let error_m = span.map(|span| span.in_model() - bar.length_m);
             let unused = bar.ends.iter().find_map(|&end| self.spots[end].as_ref().err().copied());

@@ -76,6 +76,7 @@ fn a_check_point_moves_nothing_and_shows_its_error() {
     site.control.points[0].role = Role::Check;
     site.control.points[0].position.as_mut().unwrap().z += 0.04;
     let placed = site.place();
+    assert!(matches!(&placed.result.notices[..], [Notice::CheckMissed { name, .. }] if name == "P0"));
     assert!(
         (placed.result.points[0].error_m.unwrap().z + 0.04).abs() < 2e-3
             && site.camera_error_m(&placed) < 2e-3
