@@ -1,6 +1,8 @@
-//! The final adjustment: every lens term, a rolling shutter if there is one, and honest sigmas.
+//! The final adjustment: every lens term, close focus and a rolling shutter if they show, and honest sigmas.
 
-use hairline_geometry::{Constraints, Effort, Freedom, Model, MotionSigmas, adjust, median};
+use hairline_geometry::{
+    Constraints, Effort, Freedom, LensPrior, LensSigmas, Model, MotionSigmas, adjust, median,
+};
 use nalgebra::Vector3;
 use rayon::prelude::*;
 
@@ -10,53 +12,102 @@ use crate::thinning::Coverage;
 const OUTLIER_SIGMAS: f64 = 4.5;
 /// The median length of a two-dimensional error with unit sigmas.
 const RAYLEIGH_MEDIAN: f64 = 1.1774;
-/// Motion is kept if it leaves at most this share of the errors. With none, it takes up a few percent.
-const MOTION_GAIN: f64 = 0.9;
+/// The shares of the cost that further terms must remove. Real photos have small errors that fit no model,
+/// and terms that only take those up cost accuracy.
+const MOTION_GAIN: f64 = 0.15;
+const FOCUS_GAIN: f64 = 0.01;
 const ANY_MOTION: MotionSigmas =
     MotionSigmas { rotation: Vector3::new(0.003, 0.003, 0.003), translation: Vector3::new(0.01, 0.01, 0.01) };
 
 /// `tolerance` is the share of the cost at which to stop.
 pub fn calibrate(group: &mut Group, tolerance: f64) {
-    let effort = Effort { tolerance, max_iterations: 15, ..Effort::default() };
-    if group.freedom.motion.is_none() {
-        look_for_motion(group, effort);
-    }
-    for round in 0..2 {
-        adjust(&mut group.model, &group.freedom, &Constraints::default(), effort);
+    let effort = Effort { tolerance, max_iterations: 30, ..Effort::default() };
+    let sample = choose_terms(group, effort);
+    (group.model.cameras, group.model.views) = (sample.model.cameras, sample.model.views);
+    group.freedom = sample.freedom;
+
+    let held = Freedom { fixed_views: vec![true; group.model.views.len()], ..Freedom::default() };
+    adjust(&mut group.model, &held, &Constraints::default(), Effort { max_iterations: 3, ..effort });
+    for max_iterations in [2, 6] {
         rescale_sigmas(&mut group.model);
         drop_outliers(&mut group.model);
-        if round == 0 {
-            group.freedom.motion = group.freedom.motion.map(|_| motion_sigmas(&group.model));
-        }
+        group.adjust(Effort { max_iterations, ..effort });
     }
 }
 
-/// Adjusts some of the points with and without a rolling shutter, and keeps the cameras that earn their terms.
-fn look_for_motion(group: &mut Group, effort: Effort) {
-    let mut coverage = Coverage::new(&group.model, 200);
-    let mut points: Vec<_> = group.model.points.iter().collect();
-    points.sort_by_key(|point| std::cmp::Reverse(point.observations.len()));
-    let points = points
-        .into_iter()
-        .filter(|point| coverage.claim(point.observations.iter().copied()))
-        .cloned()
-        .collect();
-    let mut still = Model { points, cameras: group.model.cameras.clone(), views: group.model.views.clone() };
-    adjust(&mut still, &group.freedom, &Constraints::default(), effort);
-    rescale_sigmas(&mut still);
-
-    let mut moving = still.clone();
-    let freedom = Freedom { motion: Some(ANY_MOTION), ..group.freedom.clone() };
-    adjust(&mut moving, &freedom, &Constraints::default(), Effort { max_iterations: 6, ..effort });
-    let redundancy =
-        still.points.iter().map(|point| 2.0 * point.observations.len() as f64 - 3.0).sum::<f64>();
-    let left_by_chance = (1.0 - 6.0 * still.views.len() as f64 / redundancy).max(0.0).sqrt();
-    if unit_sigma(&moving) < MOTION_GAIN * left_by_chance {
-        group.freedom.motion = Some(motion_sigmas(&moving));
-        (group.model.cameras, group.model.views) = (moving.cameras, moving.views);
-        let held = Freedom { fixed_views: vec![true; group.model.views.len()], ..Freedom::default() };
-        adjust(&mut group.model, &held, &Constraints::default(), Effort { max_iterations: 3, ..effort });
+impl Group {
+    fn adjust(&mut self, effort: Effort) -> f64 {
+        adjust(&mut self.model, &self.freedom, &Constraints::default(), effort).cost
     }
+}
+
+/// Some of the points, adjusted with the terms that prove their worth on them.
+fn choose_terms(group: &Group, effort: Effort) -> Group {
+    let model = &group.model;
+    let mut coverage = Coverage::new(model, (10_000 / model.views.len()).max(150));
+    let mut points: Vec<_> = model.points.iter().collect();
+    points.sort_by_key(|point| std::cmp::Reverse(point.observations.len()));
+    points.retain(|point| coverage.claim(point.observations.iter().copied()));
+    let points = points.into_iter().cloned().collect();
+    let model = Model { points, cameras: model.cameras.clone(), views: model.views.clone() };
+
+    let mut best = Group { model, freedom: group.freedom.clone() };
+    best.adjust(effort);
+    rescale_sigmas(&mut best.model);
+    let mut cost = best.adjust(effort);
+    type Extension = fn(&Group) -> Option<(Group, usize)>;
+    for (extend, gain) in [(with_close_focus as Extension, FOCUS_GAIN), (with_motion, MOTION_GAIN)] {
+        let Some((mut trial, unknowns)) = extend(&best) else { continue };
+        let trial_cost = trial.adjust(Effort { max_iterations: 6, tolerance: 3e-3, ..effort });
+        // Akaike's charge for each unknown.
+        if trial_cost + 2.0 * (unknowns as f64) < (1.0 - gain) * cost {
+            (best, cost) = (trial, trial_cost);
+        }
+    }
+    if best.freedom.motion.is_some() {
+        for _ in 0..3 {
+            best.freedom.motion = Some(motion_sigmas(&best.model));
+            best.adjust(Effort { max_iterations: 3, ..effort });
+        }
+    }
+    best
+}
+
+/// With the number of new unknowns.
+fn with_motion(group: &Group) -> Option<(Group, usize)> {
+    let freedom = Freedom { motion: Some(ANY_MOTION), ..group.freedom.clone() };
+    group
+        .freedom
+        .motion
+        .is_none()
+        .then(|| (Group { model: group.model.clone(), freedom }, 6 * group.model.views.len()))
+}
+
+/// Gives close-ups their own calibration, as focusing lengthens a lens. With the number of new unknowns.
+fn with_close_focus(group: &Group) -> Option<(Group, usize)> {
+    const FEWEST_VIEWS: usize = 3;
+    let (depths, mut split) = (group.model.median_depths(), group.clone());
+    for (index, (&camera, prior)) in group.model.cameras.iter().zip(&group.freedom.lenses).enumerate() {
+        let mut views: Vec<usize> =
+            (0..depths.len()).filter(|&view| group.model.views[view].camera == index).collect();
+        views.sort_by(|&a, &b| depths[a].total_cmp(&depths[b]));
+        if views.len() < 2 * FEWEST_VIEWS {
+            continue;
+        }
+        let [near, far] = [FEWEST_VIEWS - 1, views.len() - FEWEST_VIEWS].map(|rank| depths[views[rank]]);
+        if far < 2.0 * near {
+            continue;
+        }
+        // The lengthening goes with one over the distance.
+        for view in views.into_iter().filter(|&view| 2.0 / depths[view] > 1.0 / near + 1.0 / far) {
+            split.model.views[view].camera = split.model.cameras.len();
+        }
+        let sigmas = LensSigmas { focal: 0.01, radial: [0.02; 3], ..prior.sigmas };
+        split.model.cameras.push(camera);
+        split.freedom.lenses.push(LensPrior { camera, sigmas });
+    }
+    let added = split.model.cameras.len() - group.model.cameras.len();
+    (added > 0).then_some((split, 9 * added))
 }
 
 /// The spread of the views' own motions: a drone on a gimbal drifts, and a hand-held camera turns.
@@ -75,20 +126,17 @@ fn motion_sigmas(model: &Model) -> MotionSigmas {
     }
 }
 
-/// By what factor the errors exceed their sigmas, allowing for what each point's own position absorbs.
-fn unit_sigma(model: &Model) -> f64 {
+/// Scales all sigmas to the errors, allowing for what each point's own position absorbs.
+fn rescale_sigmas(model: &mut Model) {
     let errors = model.points.par_iter().flat_map_iter(|point| {
-        let kept = (1.0 - 1.5 / point.observations.len() as f64).sqrt();
+        let (model, kept) = (&*model, (1.0 - 1.5 / point.observations.len() as f64).sqrt());
         point
             .observations
             .iter()
             .map(move |seen| model.reprojection_error_px(&point.position, seen) / (seen.sigma_px * kept))
     });
-    median(errors.collect::<Vec<_>>()).map_or(1.0, |error| error / RAYLEIGH_MEDIAN)
-}
-
-fn rescale_sigmas(model: &mut Model) {
-    let factor = unit_sigma(model).clamp(0.05, 20.0);
+    let factor =
+        median(errors.collect::<Vec<_>>()).map_or(1.0, |error| error / RAYLEIGH_MEDIAN).clamp(0.1, 20.0);
     model
         .points
         .iter_mut()

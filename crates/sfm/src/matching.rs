@@ -1,8 +1,8 @@
 //! Matching the features of two photos, and checking that the matches fit one geometry.
 
 use hairline_geometry::{Fundamental, Homography, ransac};
-use hairline_kernels::{Isa, Targets};
-use nalgebra::{Point2, Rotation2};
+use hairline_kernels::{Descriptor, Isa, Targets};
+use nalgebra::Point2;
 use serde::{Deserialize, Serialize};
 
 use crate::features::{DESCRIPTOR_LENGTH, Features, Keypoint};
@@ -33,7 +33,12 @@ pub struct MatchedPair {
 /// `None` when the photos do not overlap.
 pub fn match_pair(first: &Features, second: &Features) -> Option<Matches> {
     let keypoints = |&[a, b]: &[u16; 2]| [first.keypoints[usize::from(a)], second.keypoints[usize::from(b)]];
-    let alike = mutually_nearest(first, second);
+    let mut alike = Vec::new();
+    for (ours, theirs) in first.by_polarity().into_iter().zip(second.by_polarity()) {
+        let nearest =
+            mutually_nearest(&first.descriptors()[ours.clone()], &second.descriptors()[theirs.clone()]);
+        alike.extend(nearest.into_iter().map(|[a, b]| [a + ours.start as u16, b + theirs.start as u16]));
+    }
     let agreeing = agree_with_neighbours(&alike.iter().map(keypoints).collect::<Vec<_>>());
     let features: Vec<_> =
         alike.into_iter().zip(agreeing).filter_map(|(pair, agrees)| agrees.then_some(pair)).collect();
@@ -57,13 +62,13 @@ pub(crate) fn dissimilarity(dot_product: i16) -> f32 {
     (DESCRIPTOR_LENGTH.powi(2) - f32::from(dot_product)).max(100.0)
 }
 
-fn mutually_nearest(first: &Features, second: &Features) -> Vec<[u16; 2]> {
-    let count = second.keypoints.len();
+fn mutually_nearest(first: &[Descriptor], second: &[Descriptor]) -> Vec<[u16; 2]> {
+    let count = second.len();
     let (mut best, mut runner_up, mut partner) = (vec![0i16; count], vec![0i16; count], vec![0u16; count]);
-    let mut best_of_first = Vec::with_capacity(first.keypoints.len());
-    Targets::new(second.descriptors()).dot_products(
+    let mut best_of_first = Vec::with_capacity(first.len());
+    Targets::new(second).dot_products(
         Isa::best(),
-        first.descriptors(),
+        first,
         #[inline(always)]
         |query, row| {
             best_of_first.push(track_best(query as u16, row, &mut best, &mut runner_up, &mut partner))
@@ -102,8 +107,7 @@ fn agree_with_neighbours(matches: &[[Keypoint; 2]]) -> Vec<bool> {
     let spread = [0, 1].map(|side| Neighbours::new(matches.iter().map(|pair| pair[side].pixel())));
     let agrees = |pair: &[Keypoint; 2]| {
         let [a, b] = pair;
-        let turn = Rotation2::new(f64::from(b.direction - a.direction)).matrix()
-            * f64::from(b.scale_px / a.scale_px);
+        let turn = (b.axes() * a.axes().try_inverse().unwrap_or_default()).cast::<f64>();
         let side = usize::from(b.scale_px < a.scale_px);
         let witnesses = spread[side].nearest::<13>(&pair[side].pixel()).skip(1).filter(|&i| {
             let (expected, found) =

@@ -23,8 +23,9 @@ pub struct Capture {
 }
 
 /// Why two photos that match are believed to show the same thing, and not two things that look alike.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Trust {
+    #[default]
     LooksOnly,
     NearbyTags,
     TakenInTurn,

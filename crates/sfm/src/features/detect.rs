@@ -17,6 +17,7 @@ pub struct Blob {
     pub y: f32,
     pub level: f32,
     pub contrast: f32,
+    pub bright: bool,
 }
 
 /// Three rows of every difference, indexed by `[y % 3][level]`.
@@ -116,6 +117,7 @@ fn located(rows: &Rows, x: usize, y: usize, level: usize) -> Option<Blob> {
         x: x as f32 + offset.x,
         y: y as f32 + offset.y,
         level: level as f32 + offset.z,
+        bright: cube[middle] > 0.0,
         contrast: (cube[middle] + slope.dot(&offset) / 2.0).abs(),
     })
 }

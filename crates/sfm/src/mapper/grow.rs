@@ -3,9 +3,9 @@
 use hairline_geometry::{Constraints, Effort, Freedom, LensPrior, LensSigmas, adjust};
 use rayon::prelude::*;
 
-use super::{Job, Mapper};
+use super::{Job, Mapper, Pull};
 use crate::calibrate::calibrate;
-use crate::priors::Trust;
+
 use crate::thinning::cells_per_view;
 use crate::ties::Ties;
 use crate::{Group, MatchedPair};
@@ -21,15 +21,16 @@ const LOOP_SLACK: f64 = 50.0;
 impl<'a> Mapper<'a> {
     pub fn new(job: &'a Job<'a>) -> Mapper<'a> {
         let photos = job.features.len();
-        let (pull, failed_at) = (vec![(Trust::LooksOnly, 0); photos], vec![0; photos]);
+        let (pull, tried_at) = (vec![Pull::default(); photos], vec![[0; 2]; photos]);
         Mapper {
             job,
             ties: Ties::new(job.features),
             lenses: Vec::new(),
             pull,
-            failed_at,
+            tried_at,
             adjusted_at: 0,
             settled_at: 0,
+            bridged: Vec::new(),
         }
     }
 
@@ -37,30 +38,41 @@ impl<'a> Mapper<'a> {
     pub fn grow(&mut self, most: usize) {
         loop {
             let views = self.ties.model.views.len();
-            let next = self.next_photo().filter(|_| views < most);
-            if views > self.settled_at && (next.is_none() || views as f64 >= GROWTH * self.settled_at as f64)
-            {
+            if views as f64 >= GROWTH * self.settled_at as f64 {
                 self.settle();
-                self.failed_at.fill(0);
-                continue;
-            }
-            if views >= self.adjusted_at + VIEWS_BETWEEN_ADJUSTMENTS {
+            } else if views >= self.adjusted_at + VIEWS_BETWEEN_ADJUSTMENTS {
                 self.adjust_from(views.saturating_sub(WINDOW_VIEWS), 2.5);
             }
-            let Some(photo) = next else { return };
-            if !self.register(photo) {
-                self.failed_at[photo] = self.pull[photo].1;
+            if views >= most || !self.add_one() {
+                if views == self.settled_at {
+                    return;
+                }
+                self.settle();
             }
         }
     }
 
-    fn next_photo(&self) -> Option<usize> {
-        let waiting = (0..self.pull.len()).filter(|&photo| {
-            !self.job.taken[photo]
-                && self.ties.view_of[photo].is_none()
-                && self.pull[photo].1 > self.failed_at[photo]
+    /// Tries the photos that are most trusted first, and of those the best linked, in the surest way.
+    fn add_one(&mut self) -> bool {
+        let mut waiting: Vec<usize> = (0..self.pull.len()).collect();
+        waiting.retain(|&photo| {
+            !self.job.taken[photo] && self.ties.view_of[photo].is_none() && self.pull[photo].all_matches > 0
         });
-        waiting.max_by_key(|&photo| self.pull[photo])
+        waiting.sort_by_key(|&photo| std::cmp::Reverse(self.pull[photo]));
+        let tiers: Vec<_> = waiting.chunk_by(|&a, &b| self.pull[a].trust == self.pull[b].trust).collect();
+        for tier in tiers {
+            for (way, attempt) in [Self::register, Self::bridge].into_iter().enumerate() {
+                for &photo in tier {
+                    let matches = self.pull[photo].all_matches;
+                    if std::mem::replace(&mut self.tried_at[photo][way], matches) < matches
+                        && attempt(self, photo)
+                    {
+                        return true;
+                    }
+                }
+            }
+        }
+        false
     }
 
     /// The share of some of a placed pair's matches that pass a test; zero unless both photos are placed.
@@ -114,6 +126,7 @@ impl<'a> Mapper<'a> {
             }
         }
         self.settled_at = self.ties.model.views.len();
+        self.tried_at.fill([0; 2]);
     }
 
     fn link_all(&mut self) {

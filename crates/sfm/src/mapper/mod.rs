@@ -3,6 +3,7 @@
 mod grow;
 mod register;
 mod seed;
+mod two_views;
 
 use hairline_geometry::LensPrior;
 
@@ -24,6 +25,25 @@ struct Job<'a> {
     taken: Vec<bool>,
 }
 
+/// How a photo is linked to the placed ones. The greatest is placed next.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+struct Pull {
+    /// Of its most trusted link.
+    trust: Trust,
+    trusted_matches: usize,
+    all_matches: usize,
+}
+
+impl Pull {
+    fn add(&mut self, trust: Trust, matches: usize) {
+        if trust > self.trust {
+            (self.trust, self.trusted_matches) = (trust, 0);
+        }
+        self.trusted_matches += if trust == self.trust { matches } else { 0 };
+        self.all_matches += matches;
+    }
+}
+
 /// One growing model.
 #[derive(Clone)]
 struct Mapper<'a> {
@@ -31,13 +51,15 @@ struct Mapper<'a> {
     ties: Ties<'a>,
     /// For each of the model's cameras, its index into the priors' lenses, and its own prior.
     lenses: Vec<(usize, LensPrior)>,
-    /// For each photo, the trust and the number of its matches with placed photos.
-    pull: Vec<(Trust, usize)>,
-    /// For each photo, the matches that it had when it last failed to be placed.
-    failed_at: Vec<usize>,
+    /// For each photo.
+    pull: Vec<Pull>,
+    /// For each photo and each way of placing it, the matches that it had at the last attempt.
+    tried_at: Vec<[usize; 2]>,
     /// How many views there were at the last adjustment of any kind, and at the last of all views.
     adjusted_at: usize,
     settled_at: usize,
+    /// Photos whose distance from their partner rests on few points, with the number of those.
+    bridged: Vec<(usize, usize)>,
 }
 
 /// Places the photos. Every photo is in one group of the result, or has a reason.
@@ -60,6 +82,10 @@ pub fn map(priors: &Priors, features: &[Features], pairs: &[MatchedPair]) -> Map
             .iter()
             .flat_map(|point| &point.observations)
             .for_each(|seen| counts[seen.view] += 1);
+        for (photo, count) in mapper.bridged {
+            let view = group.model.views.partition_point(|view| view.photo < photo);
+            counts[view] = counts[view].min(count);
+        }
         for (view, count) in group.model.views.iter().zip(counts) {
             job.taken[view.photo] = true;
             mapping
@@ -85,12 +111,19 @@ impl Job<'_> {
         })
     }
 
+    fn lens_prior(&self, photo: usize) -> &LensPrior {
+        &self.priors.lenses[self.priors.lens_of[photo]]
+    }
+
     fn why_unplaced(&self, photo: usize) -> Unplaced {
         let partners: Vec<_> = self.partners(photo).collect();
+        let matches = |partner: &(&MatchedPair, usize, usize)| partner.0.matches.inliers;
+        let from_one_spot = partners.iter().filter(|partner| self.is_from_one_spot(partner.0));
+        let matches_from_one_spot: usize = from_one_spot.map(matches).sum();
         match partners[..] {
             [] if self.features[photo].keypoints.len() < MIN_FEATURES => Unplaced::TooLittleTexture,
             [] => Unplaced::NoOverlap,
-            _ if partners.iter().all(|partner| seed::is_panorama(self, partner.0)) => Unplaced::RotationOnly,
+            _ if 2 * matches_from_one_spot > partners.iter().map(matches).sum() => Unplaced::RotationOnly,
             [(_, _, other)] if self.pairs_of[other].len() == 1 => Unplaced::OnlyOnePartner,
             _ => Unplaced::NoConsistentPose,
         }

@@ -3,12 +3,15 @@
 use hairline_geometry::{AbsolutePose, Camera, Estimator, View, median, ransac};
 use nalgebra::{Isometry3, Point2, Point3};
 
+use super::two_views::TwoViews;
 use super::{Job, Mapper};
+use crate::MatchedPair;
 use crate::lenses::focal_is_guessed;
 use crate::priors::{GEOTAG_SLACK_M, Trust};
 use crate::ties::{Member, TOLERANCE};
 
 const MIN_INLIERS: usize = 12;
+const MIN_BRIDGING_INLIERS: usize = 4;
 const MIN_INLIER_SHARE: f64 = 0.2;
 /// Points that were placed from one side fit a new view less well than they will once it is adjusted.
 const SLACK: f64 = 3.0;
@@ -70,7 +73,7 @@ fn zoomed(camera: Camera, factor: f64) -> Camera {
 impl Job<'_> {
     /// The prior of a photo's lens; `zoom` changes a focal length that is only a guess.
     pub fn starting_camera(&self, photo: usize, zoom: f64) -> Camera {
-        let prior = &self.priors.lenses[self.priors.lens_of[photo]];
+        let prior = self.lens_prior(photo);
         zoomed(prior.camera, if focal_is_guessed(prior) { zoom } else { 1.0 })
     }
 }
@@ -93,9 +96,7 @@ impl Mapper<'_> {
         let mut partners: Vec<_> = self.job.partners(photo).collect();
         partners.sort_by_key(|partner| std::cmp::Reverse(partner.0.matches.inliers));
         for (pair, _, other) in partners {
-            let (trust, matches) = self.pull[other];
-            self.pull[other] =
-                (trust.max(self.job.priors.trust(pair.photos)), matches + pair.matches.inliers);
+            self.pull[other].add(self.job.priors.trust(pair.photos), pair.matches.inliers);
             if self.agrees(pair) {
                 self.ties.link(pair, 1.5);
             }
@@ -124,23 +125,83 @@ impl Mapper<'_> {
         Sightings { points, pixels, tolerance_px: SLACK * (TOLERANCE * features.diagonal_px()).max(1.0) }
     }
 
+    /// The photo's strongest pair among its most trusted, with its side of the pair and the other view.
+    fn best_partner(&self, photo: usize) -> Option<(&MatchedPair, usize, View)> {
+        let placed = self.job.partners(photo).filter_map(|(pair, side, other)| {
+            Some((pair, side, self.ties.model.views[self.ties.view_of[other]?]))
+        });
+        placed.max_by_key(|(pair, ..)| (self.job.priors.trust(pair.photos), pair.matches.inliers))
+    }
+
+    fn two_views(&self, (pair, side, partner): (&MatchedPair, usize, View), camera: Camera) -> TwoViews {
+        let mut cameras = [self.ties.model.cameras[partner.camera]; 2];
+        cameras[side] = camera;
+        TwoViews::new(self.job, pair, cameras)
+    }
+
     /// Whether the photo could be placed.
     pub fn register(&mut self, photo: usize) -> bool {
-        let (trust, _) = self.pull[photo];
-        let (trusted, all) = (self.sightings(photo, trust), self.sightings(photo, Trust::LooksOnly));
-        let mut found = self.resect_with_any_camera(photo, &all).filter(|found| all.suffice_for(&found.1));
+        let Some(best_partner @ (_, side, partner)) = self.best_partner(photo) else { return false };
+        let resect = |least_trust| {
+            let sightings = self.sightings(photo, least_trust);
+            self.resect_with_any_camera(photo, &sightings).filter(|found| sightings.suffice_for(&found.1))
+        };
         // Most matches may be with a face that only looks alike: the photo's neighbours have the last word.
-        if trusted.points.len() < all.points.len() {
-            let by_neighbours =
-                self.resect_with_any_camera(photo, &trusted).filter(|found| trusted.suffice_for(&found.1));
-            let agreed = found.map_or(0, |(_, found)| trusted.count_inliers(&found.camera, &found.pose, 0.3));
-            found = by_neighbours.filter(|found| found.1.inliers > 2 * agreed).or(found);
-        }
+        let trust = self.pull[photo].trust;
+        let suits_partner = |(_, found): &(_, Resection)| {
+            let step = found.pose * partner.cam_from_world.inverse();
+            self.two_views(best_partner, found.camera).allow(&if side == 1 { step } else { step.inverse() })
+        };
+        let found = match resect(Trust::LooksOnly) {
+            found if trust == Trust::LooksOnly || found.as_ref().is_some_and(suits_partner) => found,
+            _ => resect(trust),
+        };
         let Some((camera, found)) = found.filter(|found| !self.geotags_object(photo, &found.1.pose)) else {
             return false;
         };
         let camera = camera.unwrap_or_else(|| self.add_camera(photo, found.camera));
         self.place(photo, camera, found.pose);
+        true
+    }
+
+    /// Places a photo that shares many matches with one view but sees few placed points, as at a corner.
+    ///
+    /// The pair gives the turn and the direction of the step, which leaves the points only its length.
+    pub fn bridge(&mut self, photo: usize) -> bool {
+        let Some(camera) = self.cameras_for(photo).next() else { return false };
+        let best_partner =
+            self.best_partner(photo).filter(|partner| partner.0.matches.inliers >= 3 * MIN_INLIERS);
+        let Some(best_partner @ (_, side, partner)) = best_partner else { return false };
+        let (sightings, lens) =
+            (self.sightings(photo, self.pull[photo].trust), self.ties.model.cameras[camera]);
+        let relatives = self
+            .two_views(best_partner, lens)
+            .poses()
+            .into_iter()
+            .filter(|relative| relative.angle_deg > 3.0);
+        let steps = relatives.map(|relative| if side == 1 { relative.pose } else { relative.pose.inverse() });
+        let best = sightings.with_estimator(&lens, |estimator, tolerance| {
+            let poses = steps.flat_map(|step| {
+                estimator.points.iter().zip(estimator.seen).take(50).filter_map(move |(point, seen)| {
+                    let (ray, turned) =
+                        (seen.to_homogeneous(), step.rotation * (partner.cam_from_world * point).coords);
+                    let per_length = ray.cross(&step.translation.vector);
+                    let length = -ray.cross(&turned).dot(&per_length) / per_length.norm_squared();
+                    let step =
+                        Isometry3::from_parts((step.translation.vector * length).into(), step.rotation);
+                    (length > 0.0).then(|| step * partner.cam_from_world)
+                })
+            });
+            poses.map(|pose| (estimator.inliers(&pose, tolerance).len(), pose)).max_by_key(|found| found.0)
+        });
+        let enough = MIN_BRIDGING_INLIERS.max(sightings.points.len() / 3);
+        let Some((inliers, pose)) =
+            best.filter(|found| found.0 >= enough && !self.geotags_object(photo, &found.1))
+        else {
+            return false;
+        };
+        self.bridged.push((photo, inliers));
+        self.place(photo, camera, pose);
         true
     }
 
@@ -158,7 +219,7 @@ impl Mapper<'_> {
         let plain = known.max_by_key(|found| close_fits(&found.1));
         let plain =
             plain.or_else(|| Some((None, sightings.resect(self.job.starting_camera(photo, 1.0))?)))?;
-        let guessed = focal_is_guessed(&self.job.priors.lenses[self.job.priors.lens_of[photo]]);
+        let guessed = focal_is_guessed(self.job.lens_prior(photo));
         // The first views must settle the focal length before others can be said to differ from it.
         if !guessed
             || self.settled_at < super::MIN_VIEWS
@@ -181,7 +242,7 @@ impl Mapper<'_> {
         let (priors, views) = (self.job.priors, &self.ties.model.views);
         let tag_is_backed =
             self.job.partners(photo).any(|partner| priors.trust(partner.0.photos) > Trust::LooksOnly);
-        if self.pull[photo].0 > Trust::LooksOnly || !tag_is_backed {
+        if self.pull[photo].trust > Trust::LooksOnly || !tag_is_backed {
             return false;
         }
         let spans = views.iter().zip(views.iter().cycle().skip(views.len() / 2)).filter_map(|(a, b)| {

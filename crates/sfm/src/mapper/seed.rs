@@ -3,16 +3,13 @@
 //! Two views of a flat wall fit two poses, and an unknown focal length adds more. Each candidate is grown
 //! by a few photos, and the one that then explains the most wins.
 
-use hairline_geometry::{
-    Estimator, Homography, RelativePose, median, panorama_error, poses_from_homography, ransac,
-};
-use nalgebra::{Isometry3, Point2};
+use nalgebra::Isometry3;
 use rayon::prelude::*;
 
+use super::two_views::TwoViews;
 use super::{Job, MIN_VIEWS, Mapper};
 use crate::MatchedPair;
 use crate::lenses::focal_is_guessed;
-use crate::ties::TOLERANCE;
 
 const TRIAL_VIEWS: usize = 4;
 /// Wide pairs are tried first; narrow ones only if nothing else is left.
@@ -48,12 +45,9 @@ impl Seeds {
             {
                 continue;
             }
-            let guessed = pair
-                .photos
-                .iter()
-                .any(|&photo| focal_is_guessed(&job.priors.lenses[job.priors.lens_of[photo]]));
+            let guessed = pair.photos.iter().any(|&photo| focal_is_guessed(job.lens_prior(photo)));
             let mut starts = starts(job, pair, 1.0, least_angle_deg);
-            if starts.is_empty() || is_panorama(job, pair) {
+            if starts.is_empty() || job.is_from_one_spot(pair) {
                 continue;
             }
             for zoom in [0.6, 2.0].into_iter().filter(|_| guessed) {
@@ -75,63 +69,15 @@ impl Seeds {
     }
 }
 
-/// Some of a pair's matches on the two image planes, with the tolerance there.
-fn on_image_planes(job: &Job, pair: &MatchedPair, zoom: f64) -> ([Vec<Point2<f64>>; 2], f64) {
-    let cameras = pair.photos.map(|photo| job.starting_camera(photo, zoom));
-    let points = [0, 1].map(|side| {
-        let matches = pair.matches.features.iter().step_by(pair.matches.features.len().div_ceil(500));
-        let keypoints =
-            matches.map(|features| job.features[pair.photos[side]].keypoints[usize::from(features[side])]);
-        keypoints.map(|keypoint| cameras[side].unproject(&keypoint.pixel()).xy().into()).collect()
-    });
-    (points, (TOLERANCE * job.features[pair.photos[1]].diagonal_px() + 1.0) / cameras[1].focal_px())
-}
-
-/// Whether turning the camera explains the pair's matches as well as anything does.
-pub fn is_panorama(job: &Job, pair: &MatchedPair) -> bool {
-    let ([first, second], tolerance) = on_image_planes(job, pair, 1.0);
-    let estimator = Homography { first: &first, second: &second };
-    let Some(plane) = ransac(&estimator, 4.0 * tolerance, 100) else { return false };
-    let plane_error = median(plane.inliers.iter().map(|&i| estimator.squared_error(&plane.model, i).sqrt()));
-    let sigmas = pair.photos.map(|photo| job.priors.lenses[job.priors.lens_of[photo]].sigmas.focal);
-    let [first_inliers, second_inliers] =
-        [&first, &second].map(|all| plane.inliers.iter().map(|&i| all[i]).collect::<Vec<_>>());
-    let error = panorama_error(&first_inliers, &second_inliers, (2.5 * sigmas[0].max(sigmas[1])).exp());
-    2 * plane.inliers.len() > first.len()
-        && error < (0.3 * tolerance).min(1.5 * plane_error.unwrap_or(0.0) + 0.02 * tolerance)
-}
-
-/// A two-view model for each distinct pose that fits the pair.
+/// A two-view model for each pose that fits the pair, if any of them is wide enough.
 fn starts<'a>(job: &'a Job<'a>, pair: &MatchedPair, zoom: f64, least_angle_deg: f64) -> Vec<Mapper<'a>> {
-    let ([first, second], tolerance) = on_image_planes(job, pair, zoom);
-    let (first, second) = (&first[..], &second[..]);
-    let estimator = RelativePose { first, second };
-    let Some(general) = ransac(&estimator, tolerance, 200) else { return Vec::new() };
-    let mut poses = vec![general.model.0];
-    let plane = ransac(&Homography { first, second }, 3.0 * tolerance, 100);
-    for plane in plane.iter().filter(|plane| 10 * plane.inliers.len() > 6 * general.inliers.len()) {
-        for pose in poses_from_homography(&plane.model) {
-            let in_front = plane.inliers.iter().filter(|&&i| estimator.in_front(&pose, i)).count();
-            let is_new =
-                poses.iter().all(|known| known.translation.vector.dot(&pose.translation.vector) < 0.98);
-            if is_new && 10 * in_front > 8 * plane.inliers.len() {
-                poses.push(pose);
-            }
-        }
-    }
-    let angle_deg = |pose: &Isometry3<f64>| {
-        let angles = general
-            .inliers
-            .iter()
-            .map(|&i| (pose * first[i].to_homogeneous()).angle(&second[i].to_homogeneous()));
-        median(angles).unwrap_or(0.0).to_degrees()
-    };
-    if poses.iter().all(|pose| angle_deg(pose) < least_angle_deg) {
+    let poses = TwoViews::new(job, pair, pair.photos.map(|photo| job.starting_camera(photo, zoom))).poses();
+    if poses.iter().all(|relative| relative.angle_deg < least_angle_deg) {
         return Vec::new();
     }
-    let started = poses.into_iter().map(|pose| {
+    let started = poses.into_iter().map(|relative| {
         let mut mapper = Mapper::new(job);
-        for (photo, pose) in pair.photos.into_iter().zip([Isometry3::identity(), pose]) {
+        for (photo, pose) in pair.photos.into_iter().zip([Isometry3::identity(), relative.pose]) {
             let camera = mapper.cameras_for(photo).next();
             let camera = camera.unwrap_or_else(|| mapper.add_camera(photo, job.starting_camera(photo, zoom)));
             mapper.place(photo, camera, pose);

@@ -6,6 +6,8 @@
 mod patch;
 mod plan;
 
+use std::collections::HashMap;
+
 use hairline_geometry::{Model, Observation, TiePoint};
 use hairline_kernels::Isa;
 use hairline_photo::Grey;
@@ -52,8 +54,33 @@ pub fn refine(group: &mut Group, load: impl Fn(usize) -> Option<Grey> + Sync) {
         let batch = Batch { model, first_view: index * batch_size, pyramids: pyramids.collect() };
         points.par_iter_mut().for_each(|point| point.measure(&batch));
     }
-    group.model.points = points.into_iter().filter_map(Remeasured::finish).collect();
+    let remeasured = points.into_iter().map(Remeasured::finish).collect();
+    group.model.points = keeping_weak_links(&model.points, remeasured);
     calibrate(group, 1e-4);
+}
+
+/// The remeasured points, but the old ones wherever two views would lose most of the few that they share.
+///
+/// Patches fail on a blurred photo and across a sharp corner, and the model must not come apart there.
+fn keeping_weak_links(old: &[TiePoint], remeasured: Vec<Option<TiePoint>>) -> Vec<TiePoint> {
+    const ENOUGH: u32 = 30;
+    fn links(point: &TiePoint) -> impl Iterator<Item = (usize, usize)> {
+        let views = || point.observations.iter().map(|seen| seen.view);
+        views().flat_map(move |a| views().filter(move |&b| a < b).map(move |b| (a, b)))
+    }
+    let count = |points: &mut dyn Iterator<Item = &TiePoint>| {
+        let mut counts = HashMap::new();
+        points.flat_map(links).for_each(|link| *counts.entry(link).or_insert(0) += 1);
+        counts
+    };
+    let (before, after) = rayon::join(|| count(&mut old.iter()), || count(&mut remeasured.iter().flatten()));
+    let is_weak = |link| after.get(&link).copied().unwrap_or(0) < ENOUGH.min(before[&link] / 2);
+    let chosen = old.par_iter().zip(remeasured).filter_map(|(old, new)| {
+        let sees = |view| new.iter().flat_map(|point| &point.observations).any(|seen| seen.view == view);
+        let is_needed = links(old).any(|(a, b)| !(sees(a) && sees(b)) && is_weak((a, b)));
+        if is_needed { Some(old.clone()) } else { new }
+    });
+    chosen.collect()
 }
 
 struct Batch<'a> {
