@@ -1,7 +1,7 @@
 //! The final adjustment: every lens term, close focus and a rolling shutter if they show, and honest sigmas.
 
 use hairline_geometry::{
-    Constraints, Effort, Freedom, LensPrior, LensSigmas, Model, MotionSigmas, adjust, median,
+    Camera, Constraints, Effort, Freedom, LensPrior, LensSigmas, Model, MotionSigmas, adjust, median,
 };
 use nalgebra::Vector3;
 use rayon::prelude::*;
@@ -15,14 +15,20 @@ const RAYLEIGH_MEDIAN: f64 = 1.1774;
 /// The shares of the cost that further terms must remove. Real photos have small errors that fit no model,
 /// and terms that only take those up cost accuracy.
 const MOTION_GAIN: f64 = 0.15;
-const FOCUS_GAIN: f64 = 0.01;
+const LENS_GAIN: f64 = 0.01;
+/// With more views than this, every lens term is well determined.
+const FEW_VIEWS: usize = 60;
 const ANY_MOTION: MotionSigmas =
     MotionSigmas { rotation: Vector3::new(0.003, 0.003, 0.003), translation: Vector3::new(0.01, 0.01, 0.01) };
 
 /// `tolerance` is the share of the cost at which to stop.
 pub fn calibrate(group: &mut Group, tolerance: f64) {
     let effort = Effort { tolerance, max_iterations: 30, ..Effort::default() };
-    let sample = choose_terms(group, effort);
+    let mut sample = choose_terms(group, effort);
+    let every_term = sample.freedom.lenses.clone();
+    if sample.model.views.len() <= FEW_VIEWS {
+        drop_idle_terms(&mut sample, effort);
+    }
     (group.model.cameras, group.model.views) = (sample.model.cameras, sample.model.views);
     group.freedom = sample.freedom;
 
@@ -33,6 +39,8 @@ pub fn calibrate(group: &mut Group, tolerance: f64) {
         drop_outliers(&mut group.model);
         group.adjust(Effort { max_iterations, ..effort });
     }
+    // Control points can fix a term that the photos alone could not.
+    group.freedom.lenses = every_term;
 }
 
 impl Group {
@@ -56,7 +64,7 @@ fn choose_terms(group: &Group, effort: Effort) -> Group {
     rescale_sigmas(&mut best.model);
     let mut cost = best.adjust(effort);
     type Extension = fn(&Group) -> Option<(Group, usize)>;
-    for (extend, gain) in [(with_close_focus as Extension, FOCUS_GAIN), (with_motion, MOTION_GAIN)] {
+    for (extend, gain) in [(with_close_focus as Extension, LENS_GAIN), (with_motion, MOTION_GAIN)] {
         let Some((mut trial, unknowns)) = extend(&best) else { continue };
         let trial_cost = trial.adjust(Effort { max_iterations: 6, tolerance: 3e-3, ..effort });
         // Akaike's charge for each unknown.
@@ -71,6 +79,33 @@ fn choose_terms(group: &Group, effort: Effort) -> Group {
         }
     }
     best
+}
+
+/// Holds the finer lens terms at their priors where freeing them gains next to nothing.
+fn drop_idle_terms(group: &mut Group, effort: Effort) {
+    let holds: [fn(&mut Camera, &mut LensPrior); 3] = [
+        |camera, prior| (camera.k3, prior.sigmas.radial[2]) = (prior.camera.k3, 0.0),
+        |camera, prior| {
+            (camera.p1, camera.p2, prior.sigmas.tangential) = (prior.camera.p1, prior.camera.p2, 0.0)
+        },
+        |camera, prior| {
+            (camera.fy, prior.sigmas.aspect) = (camera.fx * prior.camera.fy / prior.camera.fx, 0.0)
+        },
+    ];
+    let mut cost = group.adjust(Effort { max_iterations: 1, ..effort });
+    for hold in holds {
+        let mut trial = group.clone();
+        trial
+            .model
+            .cameras
+            .iter_mut()
+            .zip(&mut trial.freedom.lenses)
+            .for_each(|(camera, prior)| hold(camera, prior));
+        let trial_cost = trial.adjust(Effort { max_iterations: 6, ..effort });
+        if (1.0 - LENS_GAIN) * trial_cost < cost {
+            (*group, cost) = (trial, trial_cost);
+        }
+    }
 }
 
 /// With the number of new unknowns.
