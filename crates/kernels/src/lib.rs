@@ -6,6 +6,7 @@ mod descriptors;
 mod isa;
 mod lanes;
 pub mod pointwise;
+pub mod window;
 
 pub use conv::{Filter, FilterShape, SHARED_WEIGHT_LIMIT, shared_weight_sum};
 pub use descriptors::{Descriptor, Targets};

@@ -84,15 +84,7 @@ fn main() -> Result<(), Box<dyn Error>> {
         .mesh(Detail::Normal);
     let invented = truth::invented_share(&scene, &views, &mesh, 20.0);
     let errors = truth::errors_px(&scene, &views, &RayCaster::new(mesh), 400_000);
-    if let Ok(path) = std::env::var("DUMP") {
-        std::fs::write(
-            path,
-            errors
-                .iter()
-                .map(|(p, e)| format!("{} {} {} {}\n", p.face, p.at_mm.x, p.at_mm.y, e.min(1e6)))
-                .collect::<String>(),
-        )?;
-    }
+
     let within = |limit_px: f64| {
         100.0 * errors.iter().filter(|(_, error)| *error <= limit_px).count() as f64 / errors.len() as f64
     };

@@ -8,6 +8,9 @@ use serde::{Deserialize, Serialize};
 /// Undoing barrel distortion widens a photo, by at most this factor.
 const MAX_GROWTH: f64 = 1.35;
 
+/// Pixels around a photo that repeat its edge, so that windows reach that edge.
+pub(crate) const RIM: f32 = 5.0;
+
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Pinhole {
     pub width: usize,
@@ -45,6 +48,7 @@ impl Pinhole {
             (min, max) = (min.min(at), max.max(at));
         }
         let focal = (camera.focal_px() / reduction as f64) as f32;
+        let (min, max) = (min - RIM / focal, max + RIM / focal);
         let [width, height] = ((max - min) * focal).to_array().map(|side| (side as usize).max(1));
         let rotation = view.cam_from_world.rotation.to_rotation_matrix().into_inner().cast::<f32>();
         Pinhole {

@@ -1,6 +1,6 @@
 //! Which views get a depth map, and which others each is matched with.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, BinaryHeap};
 
 use glam::Vec3A;
 use hairline_geometry::{Model, median};
@@ -11,14 +11,15 @@ use crate::pinhole::{Pinhole, single};
 use crate::stereo::{self, MAX_SOURCES, Plate};
 use crate::{DepthMap, Detail};
 
-/// A view needs no depth map if this many others show what it shows, nearly as finely.
-const ENOUGH_MAPS: usize = 3;
+/// What another depth map of a tie point is worth, in thousandths, when none, one or two already show it.
+const NEED: [u32; 3] = [1000, 250, 40];
+/// A view gets a depth map if its tie points have this mean need.
+const MIN_GAIN: u32 = 100;
+/// One view stands in for another if its pixels are at most this much larger, and its direction is similar.
 const NEARLY_AS_FINE: f32 = 1.4;
 const SIMILAR_DEG: f32 = 35.0;
 /// Up to this many views all get a depth map: that takes seconds, and each adds corners that others miss.
 const FEW_VIEWS: usize = 24;
-/// The share of a view's tie points that may lack those others.
-const SPARE_SHARE: f32 = 0.12;
 
 /// One depth map to compute. Views are indices into [`Model::views`].
 #[derive(Clone, Debug, PartialEq)]
@@ -119,35 +120,34 @@ impl<'a> StereoPlan<'a> {
         from.angle_between(to).to_degrees()
     }
 
-    /// Drops views one by one, those that others cover best first.
+    /// Adds views one by one, always that with the most to add, until none has much.
     fn covering_views(&self) -> Vec<usize> {
-        if self.eyes.len() <= FEW_VIEWS {
-            return (0..self.eyes.len()).collect();
+        let count = self.eyes.len();
+        if count <= FEW_VIEWS {
+            return (0..count).collect();
         }
-        let mut kept = vec![true; self.eyes.len()];
-        let lone_share = |view: usize, kept: &[bool]| {
-            let is_lone = |&&point: &&usize| {
+        let mut is_chosen = vec![false; count];
+        let mut queue: BinaryHeap<(u32, usize)> = (0..count).map(|view| (u32::MAX, view)).collect();
+        while let Some((_, view)) = queue.pop() {
+            let need = |&point: &usize| {
                 let limit = NEARLY_AS_FINE * self.footprint(view, point);
-                let others = self.model.points[point].observations.iter().map(|seen| seen.view);
-                let finer = others.filter(|&other| {
-                    other != view
+                let stands_in = |&other: &usize| {
+                    is_chosen[other]
                         && self.footprint(other, point) <= limit
                         && self.angle_deg(view, other, point) < SIMILAR_DEG
-                });
-                let (all, left) =
-                    finer.fold((0, 0), |(all, left), other| (all + 1, left + usize::from(kept[other])));
-                // A short track says little: most photos that show a point have not matched it.
-                left < ENOUGH_MAPS.min(all).max(1)
+                };
+                let others = self.model.points[point].observations.iter().map(|seen| seen.view);
+                NEED.get(others.filter(stands_in).count()).copied().unwrap_or(0)
             };
-            self.ties[view].iter().filter(is_lone).count() as f32 / self.ties[view].len().max(1) as f32
-        };
-        let mut order: Vec<(f32, usize)> =
-            (0..kept.len()).map(|view| (lone_share(view, &kept), view)).collect();
-        order.sort_by(|a, b| a.0.total_cmp(&b.0));
-        for (_, view) in order {
-            kept[view] = lone_share(view, &kept) > SPARE_SHARE;
+            let gain = self.ties[view].iter().map(need).sum::<u32>() / self.ties[view].len().max(1) as u32;
+            // Gains only fall, so those in the queue are upper bounds.
+            match queue.peek() {
+                _ if gain < MIN_GAIN => {}
+                Some(&(next, _)) if next > gain => queue.push((gain, view)),
+                _ => is_chosen[view] = true,
+            }
         }
-        (0..kept.len()).filter(|&view| kept[view]).collect()
+        (0..count).filter(|&view| is_chosen[view]).collect()
     }
 
     /// Picks views greedily; a tie point counts less with each chosen view that shows it.

@@ -14,7 +14,7 @@ pub(super) const SIDE: i64 = 4;
 const TYPICAL_LEVEL: u8 = 10;
 const TOP_LEVEL: u8 = 20;
 /// A voxel's size in cells of a depth map, give or take a factor of √2.
-const CELLS_PER_VOXEL: f32 = 1.2;
+const CELLS_PER_VOXEL: f32 = 0.9;
 
 /// A cube of [`SIDE`] voxels a side.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]

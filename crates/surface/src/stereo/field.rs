@@ -151,6 +151,42 @@ impl Field {
         }
     }
 
+    /// Where two flat faces meet, a window over both finds a bevel. This carries the faces on to their edge.
+    pub fn sharpen_creases(&mut self) {
+        let width = self.grid.width;
+        let sharpened = |index: usize| {
+            let (x, y) = ((index % width) as isize, (index / width) as isize);
+            Some((index, self.creased(x, y, (1, 0)).or_else(|| self.creased(x, y, (0, 1)))?))
+        };
+        for (index, cell) in (0..self.cells.pixels.len()).filter_map(sharpened).collect::<Vec<_>>() {
+            self.cells.pixels[index] = cell;
+        }
+    }
+
+    fn creased(&self, x: isize, y: isize, (dx, dy): (isize, isize)) -> Option<Cell> {
+        let along = |steps: isize| {
+            self.at(x + steps * dx, y + steps * dy).filter(|cell| cell.state == State::Matched)
+        };
+        let offset = |steps: isize, cell: &Cell, plane: Plane| {
+            self.offset_px(x + steps * dx, y + steps * dy, cell, plane)
+        };
+        let cosine = |a: &Cell, b: &Cell| {
+            a.plane.dot(b.plane) / (a.plane.length_squared() * b.plane.length_squared()).sqrt()
+        };
+        let (before, after) = (along(-3)?, along(3)?);
+        let is_flat = |face: &Cell, steps: isize| {
+            along(steps)
+                .is_some_and(|next| cosine(face, next) > 0.98 && offset(steps, next, face.plane).abs() < 0.25)
+        };
+        if cosine(before, after) > 0.8 || !is_flat(before, -5) || !is_flat(after, 5) {
+            return None;
+        }
+        let [first, here, last] = [-3, 0, 3].map(|steps| offset(steps, before, after.plane));
+        let (cell, face) = (self.at(x, y)?, if here * first > 0.0 { before } else { after });
+        let is_near = !cell.is_known() || offset(0, cell, face.plane).abs() < 2.0 * ONE_SURFACE_PX;
+        (first * last < 0.0 && is_near).then_some(Cell { brightness: cell.brightness, ..*face })
+    }
+
     /// Unmatches small patches that join no larger surface.
     pub fn drop_specks(&mut self) {
         let mut visited = self.cells.map(|cell| cell.state != State::Matched);

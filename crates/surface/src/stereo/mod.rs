@@ -78,6 +78,7 @@ pub(crate) fn depth_map(
         coarser = Some(field);
     }
     let mut field = coarser?;
+    field.sharpen_creases();
     field.fill_enclosed_blanks();
     let samples = Raster::from_fn(field.grid.width, field.grid.height, |x, y| {
         let cell = &field.cells[(x, y)];

@@ -1,12 +1,12 @@
 //! A photo made ready for matching: small, grey and free of distortion.
 
-use glam::Vec2;
+use glam::{IVec2, Vec2};
 use hairline_geometry::Model;
 use hairline_photo::{Grey, Raster, Rgb};
 use nalgebra::Point3;
 
 use super::CELL;
-use crate::pinhole::Pinhole;
+use crate::pinhole::{Pinhole, RIM};
 
 /// The lens model is evaluated on a grid of this step, and interpolated in between.
 const WARP_STEP: usize = 16;
@@ -89,16 +89,23 @@ impl Plate {
     }
 }
 
-/// Bilinear samples along a line, in 16-bit fixed point. Those outside the image are left alone.
+/// Bilinear samples along a line, in 16-bit fixed point. Those beyond the image and its rim are left alone.
 fn resample(image: &Grey, from: Vec2, step: Vec2, run: &mut [u8]) {
-    if !(from.abs().max_element() < 3e4 && step.abs().max_element() < 16.0) {
+    if !(image.width.min(image.height) > 1
+        && from.is_finite()
+        && step.is_finite()
+        && from.abs().max_element() < 3e4
+        && step.abs().max_element() < 16.0)
+    {
         return;
     }
     let (mut at, step) = ((from * 65536.0).as_ivec2(), (step * 65536.0).as_ivec2());
+    let last = (IVec2::new(image.width as i32, image.height as i32) - 1) * 65536 - 1;
     for value in run {
-        let (x, y) = ((at.x >> 16) as usize, (at.y >> 16) as usize);
-        if x < image.width - 1 && y < image.height - 1 {
-            let (right, down) = (at.x >> 8 & 255, at.y >> 8 & 255);
+        let inside = at.min(last).max(IVec2::ZERO);
+        if (at - inside).abs().max_element() < (RIM * 65536.0) as i32 {
+            let (x, y) = ((inside.x >> 16) as usize, (inside.y >> 16) as usize);
+            let (right, down) = (inside.x >> 8 & 255, inside.y >> 8 & 255);
             let block = &image.pixels[y * image.width + x..][..image.width + 2];
             let across = |at: usize| i32::from(block[at]) * (256 - right) + i32::from(block[at + 1]) * right;
             *value =

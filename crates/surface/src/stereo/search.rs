@@ -123,7 +123,9 @@ impl Search<'_> {
         if sweep > 0 && self.level < 2 && tries.count <= 1 && is_settled {
             return cell;
         }
-        let Some(window) = Window::around(self.image, x as usize, y as usize) else { return cell };
+        let Some(window) = Window::around(Isa::best(), self.image, x as usize, y as usize) else {
+            return cell;
+        };
         let is_blank = window.inner_variance < BLANK_VARIANCE;
         let failed = if is_blank { State::Blank } else { State::Unmatched };
         if window.variance < EMPTY_VARIANCE {

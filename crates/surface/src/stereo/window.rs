@@ -1,23 +1,20 @@
 //! Compares a window of 8 by 8 pixels with its image in another photo.
 //!
 //! The loops run over whole windows, so that they vectorise; everything is inlined into the caller's
-//! [`hairline_kernels::Isa::vectorise`].
-
-use std::array::from_fn;
+//! [`Isa::vectorise`].
 
 use glam::{Mat2, Vec2};
+use hairline_kernels::Isa;
+use hairline_kernels::window::{Lattice, SIDE, Values, dot, sample};
 use hairline_photo::{Grey, Raster};
 
 use super::CELL;
 
-const SIDE: usize = 8;
 const AREA: usize = SIDE * SIDE;
 /// Pixels this many grey levels from the middle's probably show another surface, and do not count.
 const OTHER_SURFACE: f32 = 90.0;
 /// The variance that rounding and noise give to a blank window.
 const NOISE_VARIANCE: f32 = 0.15;
-
-type Values = [f32; AREA];
 
 /// Each pixel holds the four that a bilinear sample needs, so that a sample is one load. Zero is outside.
 pub(super) struct Quads(Raster<u32>);
@@ -40,6 +37,7 @@ impl Quads {
 
 /// The window around a cell of the reference photo. Sums are weighted, and values have their mean removed.
 pub(super) struct Window {
+    isa: Isa,
     weights: Values,
     values: Values,
     slopes: [Values; 2],
@@ -60,18 +58,6 @@ pub(super) struct Likeness {
 }
 
 #[inline(always)]
-fn dot(a: &Values, b: &Values) -> f32 {
-    let mut sums = [0.0; SIDE];
-    for (a, b) in a.as_chunks::<SIDE>().0.iter().zip(b.as_chunks::<SIDE>().0) {
-        for lane in 0..SIDE {
-            sums[lane] += a[lane] * b[lane];
-        }
-    }
-    let half: [f32; 4] = from_fn(|lane| sums[lane] + sums[lane + 4]);
-    (half[0] + half[2]) + (half[1] + half[3])
-}
-
-#[inline(always)]
 fn each(value: impl Fn(usize) -> f32) -> Values {
     let mut values = [0.0; AREA];
     for (index, to) in values.iter_mut().enumerate() {
@@ -80,24 +66,20 @@ fn each(value: impl Fn(usize) -> f32) -> Values {
     values
 }
 
-const fn table(kind: usize) -> [i32; AREA] {
-    let (mut table, mut index) = ([0; AREA], 0);
-    while index < AREA {
-        let (x, y) = ((index % SIDE) as i32, (index / SIDE) as i32);
-        table[index] = [x, y, (x >= 2 && x < 6 && y >= 2 && y < 6) as i32][kind];
+/// Averages the cell's own pixels.
+const IN_CELL: Values = {
+    let (mut weights, mut index, margin) = ([0.0; AREA], 0, (SIDE - CELL) / 2);
+    while index < CELL * CELL {
+        weights[(margin + index / CELL) * SIDE + margin + index % CELL] = 1.0 / (CELL * CELL) as f32;
         index += 1;
     }
-    table
-}
-
-const COLUMNS: [i32; AREA] = table(0);
-const ROWS: [i32; AREA] = table(1);
-const IN_CELL: [i32; AREA] = table(2);
+    weights
+};
 
 impl Window {
     /// `None` where it reaches past the photo.
     #[inline(always)]
-    pub fn around(image: &Grey, cell_x: usize, cell_y: usize) -> Option<Window> {
+    pub fn around(isa: Isa, image: &Grey, cell_x: usize, cell_y: usize) -> Option<Window> {
         let margin = (SIDE - CELL) / 2 + 1;
         let (left, top) = ((cell_x * CELL).checked_sub(margin)?, (cell_y * CELL).checked_sub(margin)?);
         let (right, bottom) = (left + SIDE + 1, top + SIDE + 1);
@@ -113,34 +95,34 @@ impl Window {
         }
         let at = |block: usize, index: usize| i32::from(shifted[block].as_flattened()[index]);
         let values = each(|i| at(0, i) as f32);
-        let inner = each(|i| IN_CELL[i] as f32 / (CELL * CELL) as f32);
-        let middle = dot(&inner, &values);
+        let middle = dot(isa, &IN_CELL, &values);
         let off = each(|i| (values[i] - middle) * (values[i] - middle));
         let weights = each(|i| {
             let near = 1.0 - off[i] * (OTHER_SURFACE * OTHER_SURFACE).recip();
             if near > 0.01 { near * near } else { 1e-4 }
         });
-        let scale = dot(&weights, &[1.0; AREA]).recip();
+        let scale = dot(isa, &weights, &[1.0; AREA]).recip();
         let weights = each(|i| weights[i] * scale);
-        let mean = dot(&weights, &values);
+        let mean = dot(isa, &weights, &values);
         let values = each(|i| values[i] - mean);
         let across = each(|i| (at(2, i) - at(1, i)) as f32 * 0.5);
         let down = each(|i| (at(4, i) - at(3, i)) as f32 * 0.5);
-        let (mean_across, mean_down) = (dot(&weights, &across), dot(&weights, &down));
+        let (mean_across, mean_down) = (dot(isa, &weights, &across), dot(isa, &weights, &down));
         let slopes =
             [each(|i| weights[i] * (across[i] - mean_across)), each(|i| weights[i] * (down[i] - mean_down))];
-        let (weighted, mixed) = (each(|i| weights[i] * values[i]), dot(&slopes[0], &down));
+        let (weighted, mixed) = (each(|i| weights[i] * values[i]), dot(isa, &slopes[0], &down));
         Some(Window {
+            isa,
             mean,
-            variance: dot(&weighted, &values),
-            inner_variance: dot(&inner, &off),
+            variance: dot(isa, &weighted, &values),
+            inner_variance: dot(isa, &IN_CELL, &off),
             structure: Mat2::from_cols_array(&[
-                dot(&slopes[0], &across),
+                dot(isa, &slopes[0], &across),
                 mixed,
                 mixed,
-                dot(&slopes[1], &down),
+                dot(isa, &slopes[1], &down),
             ]),
-            slope_by_value: Vec2::new(dot(&slopes[0], &values), dot(&slopes[1], &values)),
+            slope_by_value: Vec2::new(dot(isa, &slopes[0], &values), dot(isa, &slopes[1], &values)),
             weights,
             values: weighted,
             slopes,
@@ -157,36 +139,18 @@ impl Window {
         if !((centre - reach).cmpgt(Vec2::ZERO) & (centre + reach).cmplt(size)).all() {
             return None;
         }
-        let fixed = |value: Vec2| (value * 65536.0).as_ivec2();
-        let (first, across, down) =
-            (fixed(centre - steps * Vec2::splat(half)), fixed(steps.x_axis), fixed(steps.y_axis));
-        let (mut places, mut right, mut below) = ([0u32; AREA], [0.0; AREA], [0.0; AREA]);
-        let last = other.pixels.len().checked_sub(1)?;
-        for i in 0..AREA {
-            let x = first.x + COLUMNS[i] * across.x + ROWS[i] * down.x;
-            let y = first.y + COLUMNS[i] * across.y + ROWS[i] * down.y;
-            places[i] = ((y >> 16) * other.width as i32 + (x >> 16)) as u32;
-            (right[i], below[i]) = ((x & 0xffff) as f32 / 65536.0, (y & 0xffff) as f32 / 65536.0);
-        }
-        let mut quads = [0u32; AREA];
-        for i in 0..AREA {
-            quads[i] = other.pixels[(places[i] as usize).min(last)];
-        }
-        if [0, SIDE - 1, AREA - SIDE, AREA - 1].iter().any(|&corner| quads[corner] == 0) {
-            return None;
-        }
-        let samples = each(|i| {
-            let corner = |shift: u32| (quads[i] >> shift & 255) as i32 as f32;
-            let top = corner(0) + (corner(8) - corner(0)) * right[i];
-            let bottom = corner(16) + (corner(24) - corner(16)) * right[i];
-            top + (bottom - top) * below[i] - self.mean
-        });
-        let mean = dot(&self.weights, &samples);
-        let variance = dot(&each(|i| self.weights[i] * samples[i]), &samples) - mean * mean;
+        let fixed = |value: Vec2| (value * 65536.0).as_ivec2().to_array();
+        let first = fixed(centre - steps * Vec2::splat(half));
+        let lattice = Lattice { first, across: fixed(steps.x_axis), down: fixed(steps.y_axis) };
+        let samples = sample(self.isa, &other.pixels, other.width as i32, lattice)?;
+        let samples = each(|i| samples[i] - self.mean);
+        let mean = dot(self.isa, &self.weights, &samples);
+        let variance = dot(self.isa, &each(|i| self.weights[i] * samples[i]), &samples) - mean * mean;
         let (ours, theirs) = (self.variance + NOISE_VARIANCE, variance.max(0.0) + NOISE_VARIANCE);
         let scale = (ours * theirs).sqrt().recip();
-        let slopes = Vec2::new(dot(&self.slopes[0], &samples), dot(&self.slopes[1], &samples));
-        let correlation = dot(&self.values, &samples) * scale;
+        let slopes =
+            Vec2::new(dot(self.isa, &self.slopes[0], &samples), dot(self.isa, &self.slopes[1], &samples));
+        let correlation = dot(self.isa, &self.values, &samples) * scale;
         Some(Likeness { correlation, pull: slopes * (ours * scale) - self.slope_by_value * correlation })
     }
 
@@ -212,7 +176,7 @@ mod tests {
     #[test]
     fn a_comparison_ignores_exposure_and_tells_the_shift() {
         let (shift, centre) = (Vec2::new(0.3, -0.2), Vec2::splat(14.0));
-        let window = Window::around(&waves(Vec2::ZERO, 1.0), 3, 3).unwrap();
+        let window = Window::around(Isa::best(), &waves(Vec2::ZERO, 1.0), 3, 3).unwrap();
         let other = Quads::new(&waves(shift, 0.7));
         assert!(window.compare(&other, centre + shift, Mat2::IDENTITY).unwrap().correlation > 0.99);
         let pull = window.compare(&other, centre, Mat2::IDENTITY).unwrap().pull;
