@@ -61,11 +61,6 @@ impl Mask {
         Mask { width: raster.width, height: raster.height, runs }
     }
 
-    /// Reads labels stored as 0 and 1, as 0 and 255, or as a JPEG of either.
-    pub fn from_labels(labels: &Grey) -> Mask {
-        Mask::above(labels, labels.pixels.iter().copied().max().unwrap_or(0) / 2)
-    }
-
     /// From runs in any order, which may overlap.
     pub(crate) fn with_runs(&self, runs: impl IntoIterator<Item = Run>) -> Mask {
         let mut runs: Vec<_> = runs.into_iter().collect();

@@ -8,7 +8,7 @@ use zune_jpeg::JpegDecoder;
 use zune_jpeg::zune_core::bytestream::{ZByteReaderTrait, ZCursor};
 use zune_jpeg::zune_core::{colorspace::ColorSpace, options::DecoderOptions};
 
-use crate::{Metadata, Raster, Rgb};
+use crate::{Grey, Metadata, Raster, Rgb, luma};
 
 pub const MAX_PIXELS: usize = 250_000_000;
 const MAX_SIDE: usize = 65_535;
@@ -129,6 +129,25 @@ impl Photo {
     pub fn upright(self) -> Rgb {
         self.metadata.orientation.upright(self.image)
     }
+}
+
+/// An upright label image, whose brightest value is 255. Transparent pixels are background.
+pub fn decode_labels(bytes: &[u8]) -> Result<Grey, PhotoError> {
+    let Header { width, height, format, .. } = Header::read(Cursor::new(bytes))?;
+    let levels: Vec<u16> = if format == ImageFormat::Jpeg {
+        Photo::decode(bytes)?.image.pixels.iter().map(|&pixel| luma(pixel).into()).collect()
+    } else {
+        let image = DynamicImage::from_decoder(open_other(Cursor::new(bytes), format)?).map_err(damaged)?;
+        image
+            .into_luma_alpha16()
+            .pixels()
+            .map(|pixel| if pixel[1] > u16::MAX / 2 { pixel[0] } else { 0 })
+            .collect()
+    };
+    let brightest = f32::from(levels.iter().copied().max().unwrap_or(0).max(1));
+    let labels =
+        Raster::new(width, height, levels).map(|level| (f32::from(level) * (255.5 / brightest)) as u8);
+    Ok(Metadata::read(bytes, None).orientation.upright(labels))
 }
 
 fn open_jpeg<R: ZByteReaderTrait>(file: R) -> Result<JpegDecoder<R>, PhotoError> {

@@ -1,0 +1,82 @@
+use std::path::PathBuf;
+
+use clap::{Args, ValueEnum};
+use hairline::{GivenScale, InspectOptions, Inspection, Job, ScaleOptions, WidthMethod};
+use hairline_survey::Status;
+
+use super::{JobFlags, ModelFlags, counted, notices, units};
+
+/// Find and measure every crack, and write the report
+#[derive(Args)]
+#[command(after_help = "Example: hairline inspect photos/ --gsd 0.25mm -o out")]
+pub struct Inspect {
+    #[command(flatten)]
+    job: JobFlags,
+    /// The size of one pixel on the surface, as in 0.25mm
+    #[arg(long, value_name = "LENGTH", value_parser = units::gsd_mm, conflicts_with = "distance")]
+    gsd: Option<f64>,
+    /// From the camera to a flat surface seen square-on, as in 2m; needs the focal length in Exif
+    #[arg(long, value_name = "LENGTH", value_parser = units::distance_m)]
+    distance: Option<f64>,
+    /// The black square's side, for AprilTags (36h11) that are not from `hairline targets`
+    #[arg(long, value_name = "LENGTH", value_parser = units::tag_mm)]
+    tag_size: Option<f64>,
+    /// Measure each photo on its own
+    #[arg(long = "no-3d")]
+    no_3d: bool,
+    /// Measure along these masks instead of running the network
+    #[arg(long, value_name = "DIR", conflicts_with_all = ["model", "precision"])]
+    masks: Option<PathBuf>,
+    #[command(flatten)]
+    model: ModelFlags,
+    /// How widths are measured
+    #[arg(long, default_value = "profile")]
+    width_method: Method,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Method {
+    /// From the grey levels across the crack
+    Profile,
+    /// The mask's chord along the normal (reads fine cracks far too wide)
+    #[value(alias = "orthogonal-chord")]
+    Orthogonal,
+    /// The mask's shortest chord (reads fine cracks far too wide)
+    #[value(alias = "eight-direction-chord")]
+    EightDirection,
+}
+
+impl Inspect {
+    pub fn run(self) -> anyhow::Result<String> {
+        let given = self.gsd.map(GivenScale::GsdMm).or(self.distance.map(GivenScale::DistanceM));
+        let options = InspectOptions {
+            scale: ScaleOptions { given, tag_size_mm: self.tag_size },
+            model: self.model.into(),
+            masks: self.masks,
+            width_method: match self.width_method {
+                Method::Profile => WidthMethod::Profile,
+                Method::Orthogonal => WidthMethod::Orthogonal,
+                Method::EightDirection => WidthMethod::EightDirection,
+            },
+        };
+        let job = Job::from(self.job);
+        let inspection = hairline::inspect(&job, &options)?;
+        notices::of_inspection(&inspection);
+        Ok(format!("{}\nReport: {}\n", summary(&inspection), job.out.join("index.html").display()))
+    }
+}
+
+fn summary(inspection: &Inspection) -> String {
+    let cracks = inspection.cracks.as_deref().unwrap_or_default();
+    let used = inspection.photos.iter().filter(|photo| photo.status != Status::Skipped).count();
+    let mut text = format!("{} in {}", counted(cracks.len(), "crack"), counted(used, "photo"));
+    if !inspection.unconfirmed.is_empty() {
+        text += &format!(", and {} unconfirmed", inspection.unconfirmed.len());
+    }
+    let widths =
+        cracks.iter().filter_map(|crack| Some((crack.max_width_mm?, crack.width_uncertainty_mm?, &crack.id)));
+    if let Some((width, uncertainty, id)) = widths.max_by(|a, b| a.0.total_cmp(&b.0)) {
+        text += &format!(". The widest is {id}, at {width:.2} ± {uncertainty:.2} mm");
+    }
+    text + "."
+}

@@ -1,0 +1,100 @@
+//! The chosen network, ready to turn a photo into a mask.
+
+use std::path::PathBuf;
+use std::sync::OnceLock;
+
+use anyhow::{Context, Result, bail};
+use hairline_crack::{Mask, REDUCTIONS, crack_mask, logit};
+use hairline_kernels::Isa;
+use hairline_net::{BUILT_IN, Executor, Network, Precision};
+use hairline_photo::{Grey, Header, Rgb};
+use hairline_survey::NetworkRecord;
+
+use crate::cache::{Cache, Key, Stage};
+use crate::source::{Source, Stop};
+
+const MASK: Stage = Stage { name: "mask", version: 1 };
+const MOST_WEIGHT_BYTES: u64 = 1 << 30;
+
+#[derive(Clone, Debug)]
+pub struct ModelChoice {
+    /// A weights file, or the name of built-in weights. `None` is the default network.
+    pub weights: Option<PathBuf>,
+    /// Int8 falls back to f32 where the weights or the CPU do not allow it.
+    pub precision: Precision,
+}
+
+impl Default for ModelChoice {
+    fn default() -> ModelChoice {
+        ModelChoice { weights: None, precision: Precision::Int8 }
+    }
+}
+
+pub struct Detector {
+    pub network: Network,
+    precision: Precision,
+    /// Not made if every mask is in the cache.
+    executor: OnceLock<Executor>,
+}
+
+impl Detector {
+    pub fn load(choice: &ModelChoice) -> Result<Detector> {
+        let path = choice.weights.clone().unwrap_or(BUILT_IN[0].0.into());
+        let read = || match BUILT_IN.iter().find(|(name, _)| path.as_os_str() == *name) {
+            Some((_, bytes)) => Ok(Network::read(bytes)?),
+            None if path.metadata()?.len() > MOST_WEIGHT_BYTES => bail!("it is over the limit of 1 GiB"),
+            None => Ok(Network::read(&std::fs::read(&path)?)?),
+        };
+        let network = read().with_context(|| format!("cannot use the weights {}", path.display()))?;
+        Ok(Detector {
+            precision: network.precision(choice.precision, Isa::best()),
+            network,
+            executor: OnceLock::new(),
+        })
+    }
+
+    pub fn mask(&self, image: &Rgb, grey: &Grey) -> Mask {
+        let executor = self.executor();
+        let reduced = REDUCTIONS.map(|factor| executor.logits(&image.reduced(factor), logit));
+        crack_mask(&executor.logits(image, logit), &reduced, grey)
+    }
+
+    fn executor(&self) -> &Executor {
+        if let Some(executor) = self.executor.get() {
+            return executor;
+        }
+        // Building uses rayon, which must not happen while other threads wait on the cell.
+        let executor = Executor::new(&self.network, self.precision, Isa::best());
+        self.executor.get_or_init(|| executor)
+    }
+
+    pub(crate) fn record(&self) -> NetworkRecord {
+        let precision = if self.precision == Precision::Int8 { "int8" } else { "f32" };
+        NetworkRecord {
+            name: self.network.graph.name.into(),
+            blake3: self.network.hash.clone(),
+            precision: precision.into(),
+        }
+    }
+
+    /// The detection limit was measured for the default weights only.
+    pub(crate) fn is_default(&self) -> bool {
+        blake3::hash(BUILT_IN[0].1).to_hex().as_str() == self.network.hash
+    }
+
+    /// The grey levels, the logits, tracing's canvases, and the rows that stream through the network.
+    pub(crate) fn working_bytes(&self, header: &Header) -> usize {
+        let per_column = if self.precision == Precision::Int8 { 14_000 } else { 56_000 };
+        3 * header.width * header.height + per_column * header.width.max(header.height)
+    }
+
+    pub(crate) fn key(&self, source: &Source) -> Key {
+        MASK.key(&(&source.hash, self.record()))
+    }
+
+    pub(crate) fn cached_mask(&self, source: &Source, cache: &Cache) -> Result<Mask, Stop> {
+        cache.get_or_compute(&self.key(source), || {
+            source.upright().map(|photo| self.mask(&photo.image, &photo.grey))
+        })
+    }
+}

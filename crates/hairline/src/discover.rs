@@ -1,0 +1,118 @@
+//! Finds the photos of a job and gives each a name that is unique within it.
+
+use std::collections::BTreeMap;
+use std::path::{Component, Path, PathBuf};
+
+use anyhow::{Context, Result, bail};
+use globset::{GlobBuilder, GlobSetBuilder};
+use walkdir::{DirEntry, WalkDir};
+
+use crate::output::MARKER;
+
+pub(crate) const EXTENSIONS: [&str; 5] = ["png", "jpg", "jpeg", "tif", "tiff"];
+/// Pictures that cannot be read. They are named as skipped, not passed over in silence.
+const OTHER_PICTURES: [&str; 12] =
+    ["heic", "heif", "avif", "webp", "bmp", "jxl", "dng", "cr2", "cr3", "nef", "arw", "raf"];
+const MOST_PHOTOS: usize = 100_000;
+
+#[derive(Clone, Debug)]
+pub(crate) struct PhotoFile {
+    pub path: PathBuf,
+    /// Relative to the folder given, or to the common parent of several, with `/` between its parts.
+    pub name: String,
+}
+
+impl PhotoFile {
+    /// Where its mask lies, relative to a folder of masks.
+    pub fn mask_name(&self) -> PathBuf {
+        Path::new(&self.name).with_extension("png")
+    }
+}
+
+pub(crate) struct Photos {
+    /// What the names are relative to.
+    pub root: PathBuf,
+    /// Sorted by name.
+    pub files: Vec<PhotoFile>,
+}
+
+/// Hidden files, our own results and anything under `not_photos` are passed over.
+pub(crate) fn discover(given: &[PathBuf], exclude: &[String], not_photos: Option<&Path>) -> Result<Photos> {
+    let mut globs = GlobSetBuilder::new();
+    for pattern in exclude {
+        globs.add(GlobBuilder::new(pattern).case_insensitive(true).build().context("--exclude")?);
+    }
+    let excluded = globs.build()?;
+    let given: Vec<_> = given.iter().map(|path| resolved(path)).collect::<Result<_>>()?;
+    let not_photos = not_photos.map(resolved).transpose()?;
+    let folders = given.iter().map(|path| if path.is_dir() { path } else { path.parent().unwrap_or(path) });
+    let root = folders
+        .reduce(|a, b| a.ancestors().find(|a| b.starts_with(a)).unwrap_or(Path::new("")))
+        .context("no photos given")?;
+
+    let mut files = BTreeMap::new();
+    for start in &given {
+        let wanted = |entry: &DirEntry| {
+            entry.depth() == 0 || !(is_ours_or_hidden(entry) || Some(entry.path()) == not_photos.as_deref())
+        };
+        for entry in WalkDir::new(start).follow_links(true).into_iter().filter_entry(wanted) {
+            let path = match entry {
+                Ok(entry)
+                    if entry.file_type().is_file() && (entry.depth() == 0 || is_picture(entry.path())) =>
+                {
+                    entry.into_path()
+                }
+                // What cannot be opened is named among the skipped files.
+                Err(error) if error.loop_ancestor().is_none() => error.path().unwrap_or(start).into(),
+                _ => continue,
+            };
+            let parts = path
+                .strip_prefix(root)
+                .unwrap_or(&path)
+                .components()
+                .filter(|part| matches!(part, Component::Normal(_)));
+            let name = parts.map(|part| part.as_os_str().to_string_lossy()).collect::<Vec<_>>().join("/");
+            let relative = Path::new(&name);
+            if !relative
+                .ancestors()
+                .chain(relative.file_name().map(Path::new))
+                .any(|part| excluded.is_match(part))
+            {
+                files.insert(name, path);
+            }
+            if files.len() > MOST_PHOTOS {
+                bail!("more than {MOST_PHOTOS} photos; split the job");
+            }
+        }
+    }
+    if files.is_empty() {
+        bail!("no JPEG, PNG or TIFF photos in {}", root.display());
+    }
+    Ok(Photos {
+        root: root.into(),
+        files: files.into_iter().map(|(name, path)| PhotoFile { path, name }).collect(),
+    })
+}
+
+/// An absolute path. A linked file keeps its own name.
+fn resolved(path: &Path) -> Result<PathBuf> {
+    let missing = || format!("cannot open {}", path.display());
+    match path.file_name().filter(|_| path.is_file()) {
+        Some(name) => {
+            Ok(Path::new(".").join(path).with_file_name("").canonicalize().with_context(missing)?.join(name))
+        }
+        None => path.canonicalize().with_context(missing),
+    }
+}
+
+fn is_picture(path: &Path) -> bool {
+    let extension = path.extension().unwrap_or_default();
+    EXTENSIONS.iter().chain(&OTHER_PICTURES).any(|known| extension.eq_ignore_ascii_case(known))
+}
+
+fn is_ours_or_hidden(entry: &DirEntry) -> bool {
+    let (name, is_folder) = (entry.file_name().to_string_lossy(), entry.file_type().is_dir());
+    let generated =
+        [hairline_report::ASSETS, "masks"].contains(&&*name) && entry.path().with_file_name(MARKER).exists();
+    name.starts_with('.') || is_folder && (generated || entry.path().join(MARKER).exists())
+}

@@ -1,0 +1,39 @@
+//! The pipeline: the only code that touches files. The other crates turn values into values.
+//!
+//! ```no_run
+//! use hairline::{GivenScale, InspectOptions, Job, ScaleOptions};
+//!
+//! let scale = ScaleOptions { given: Some(GivenScale::GsdMm(0.25)), ..Default::default() };
+//! let job = Job::new(["photos"], "out");
+//! let inspection = hairline::inspect(&job, &InspectOptions { scale, ..Default::default() })?;
+//! for crack in inspection.cracks.iter().flatten() {
+//!     println!("{}: {:?} mm", crack.id, crack.max_width_mm);
+//! }
+//! # anyhow::Ok(())
+//! ```
+
+mod cache;
+mod demo;
+mod detect;
+mod detector;
+mod discover;
+mod eval;
+mod inspect;
+mod job;
+mod masks;
+mod output;
+mod publish;
+mod sight;
+mod source;
+mod workers;
+
+pub use demo::{Comparison, demo};
+pub use detect::{Detected, detect};
+pub use detector::{Detector, ModelChoice};
+pub use eval::{EvalOptions, Evaluation, eval};
+pub use hairline_crack::WidthMethod;
+pub use hairline_net::Precision;
+pub use hairline_survey::{GivenScale, Inspection, ScaleOptions};
+pub use inspect::{InspectOptions, inspect};
+pub use job::{DEFAULT_MEMORY, Job};
+pub use output::write_atomically;

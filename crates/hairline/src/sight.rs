@@ -1,0 +1,98 @@
+//! All the work on one photo that does not depend on the others or on the scale.
+
+use std::path::Path;
+
+use hairline_crack::{Trace, WidthMethod, trace};
+use hairline_markers::{Tag, find_tags};
+use hairline_photo::{Metadata, Quality};
+use hairline_report::{ASSETS, PictureLayout, Pictures};
+use serde::{Deserialize, Serialize};
+
+use crate::cache::{Cache, Key, Stage};
+use crate::detector::Detector;
+use crate::masks::{self, MaskFile};
+use crate::output::Output;
+use crate::source::{Source, Stop, Upright};
+
+const LOOK: Stage = Stage { name: "look", version: 1 };
+const GIVEN_MASK: Stage = Stage { name: "given-mask", version: 1 };
+const TRACE: Stage = Stage { name: "trace", version: 1 };
+const PICTURES: Stage = Stage { name: "pictures", version: 1 };
+
+/// Where the masks come from.
+pub(crate) enum Finder<'a> {
+    Network(Detector),
+    Masks(&'a Path),
+}
+
+/// What a photo shows apart from cracks, in upright pixels.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Look {
+    pub size: [usize; 2],
+    pub metadata: Metadata,
+    pub quality: Quality,
+    pub tags: Vec<Tag>,
+}
+
+pub(crate) struct Sight {
+    pub hash: String,
+    pub look: Look,
+    pub traces: Vec<Trace>,
+    pub pictures: PictureLayout,
+}
+
+/// Skips a thermal frame.
+pub(crate) fn look(source: &Source, cache: &Cache) -> Result<Look, Stop> {
+    let look = cache.get_or_compute(&LOOK.key(&source.hash), || {
+        source.upright().map(|Upright { grey, metadata, .. }| Look {
+            size: [grey.width, grey.height],
+            metadata: metadata.clone(),
+            quality: Quality::of(grey),
+            tags: find_tags(grey),
+        })
+    })?;
+    source.refuse_thermal(&look.metadata)?;
+    Ok(look)
+}
+
+pub(crate) fn sight(
+    source: &Source,
+    finder: &Finder,
+    method: WidthMethod,
+    output: &Output,
+) -> Result<Sight, Stop> {
+    let cache = &output.cache;
+    let look = look(source, cache)?;
+    let traced = |mask_key: Key, mask: &dyn Fn() -> Result<_, Stop>| {
+        let key = TRACE.key(&(mask_key, method));
+        cache
+            .get_or_compute(&key, || Ok::<_, Stop>(trace(&mask()?, &source.upright()?.grey, method)))
+            .map(|traces| (key, traces))
+    };
+    let (key, traces) = match finder {
+        Finder::Network(detector) => traced(detector.key(source), &|| detector.cached_mask(source, cache))?,
+        Finder::Masks(folder) => {
+            let file = MaskFile::read(folder, source.file)?.ok_or_else(|| masks::missing(source.file))?;
+            traced(GIVEN_MASK.key(&(&source.hash, blake3::hash(&file.bytes).as_bytes())), &|| {
+                file.decode(look.size)
+            })?
+        }
+    };
+    let pictures = pictures(source, &PICTURES.key(&key), &traces, output)?;
+    Ok(Sight { hash: source.hash.clone(), look, traces, pictures })
+}
+
+/// The pictures go straight into the report, so only their layout is cached.
+fn pictures(source: &Source, key: &Key, traces: &[Trace], output: &Output) -> Result<PictureLayout, Stop> {
+    let written =
+        |layout: &PictureLayout| layout.files().all(|file| output.root.join(ASSETS).join(file).is_file());
+    if let Some(layout) = output.cache.get(key).filter(written) {
+        return Ok(layout);
+    }
+    let Pictures { layout, jpegs } = Pictures::new(key.hash.clone(), &source.upright()?.image, traces);
+    for (file, jpeg) in layout.files().zip(jpegs) {
+        output.write(Path::new(ASSETS).join(file), &jpeg)?;
+    }
+    output.cache.put(key, &layout)?;
+    Ok(layout)
+}

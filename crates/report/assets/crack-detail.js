@@ -1,0 +1,73 @@
+// One crack: the unaltered photo beside the overlay, its width along its length, and its figures.
+
+class CrackDetail {
+  constructor(onPick, onOpenPhoto) {
+    const camera = { views: [] };
+    this.views = [false, true].map((overlay) => new PhotoView({ overlay, camera, onPick }));
+    this.onOpenPhoto = onOpenPhoto;
+  }
+
+  async show(crack, photo = null) {
+    const request = (this.request = {});
+    if (!crack) {
+      byId("detail").replaceChildren(element("p", { class: "muted" }, DATA.cracks.length ? "No crack matches the filter." : "No crack was found."));
+      return;
+    }
+    const sighting = crack.sightings.find((seen) => seen.photo === photo) ?? crack.sightings[0];
+    const index = PHOTO_INDEX.get(sighting.photo);
+    const lines = await loadLines(index);
+    if (request !== this.request) return;
+
+    const branches = lines.filter(([id]) => id === crack.id).flatMap(([, own]) => own);
+    const [view, figures] = [this.views[1], figuresOf(crack)];
+    const lookAt = ([x, y]) => view.frame([x, y, x, y], 40 + 2 * (sighting.max_width_px ?? 0));
+    const whole = () => view.frame(boundsOf(branches.flatMap((branch) => branch.points), sighting.centroid_px), 30);
+    const unit = sighting.mm_per_px ? "mm" : "px";
+    const notes = [...(crack.reason ? [`unconfirmed: ${crack.reason}`] : []), ...crack.notes];
+    byId("detail").replaceChildren(
+      element(
+        "div",
+        { class: "controls" },
+        element("h3", {}, `${crack.id} `, this.photoChoice(crack, sighting)),
+        element("button", { click: whole }, "Whole crack"),
+        sighting.widest_at_px && element("button", { click: () => lookAt(sighting.widest_at_px) }, "Widest place"),
+        element("button", { click: () => this.onOpenPhoto(index) }, "Whole photo"),
+      ),
+      element("div", { class: "pair" }, ...this.views.map(({ canvas }) => canvas)),
+      legend(unit),
+      (branches.length && widthPlot(branches, unit === figures.unit ? figures.maxWidth : null, lookAt)) || "",
+      element("dl", { class: "wide" }, ...definitions(detailRows(crack, sighting))),
+      element("ul", { class: "notices" }, ...notes.map((note) => element("li", {}, sentence(note)))),
+    );
+    this.views.forEach((each) => each.show(index, lines, crack));
+    whole();
+  }
+
+  photoChoice(crack, shown) {
+    const photos = [...new Set(crack.sightings.map((sighting) => sighting.photo))];
+    if (photos.length === 1) return element("span", { class: "muted" }, shown.photo);
+    const options = photos.map((photo) => element("option", { value: photo }, photo));
+    const choice = element("select", { "aria-label": "Photo", input: () => this.show(crack, choice.value) }, ...options);
+    choice.value = shown.photo;
+    return choice;
+  }
+}
+
+function boundsOf(points, [startX, startY]) {
+  const grow = ([left, top, right, bottom], [x, y]) => [Math.min(left, x), Math.min(top, y), Math.max(right, x), Math.max(bottom, y)];
+  return points.reduce(grow, [startX, startY, startX, startY]);
+}
+
+function detailRows(crack, sighting) {
+  const { unit, length, lengthUncertainty, longestPath, meanWidth, area } = figuresOf(crack);
+  return [
+    ["Maximum width", maxWidthText(crack) + (crack.width_inferred ? " (inferred)" : "")],
+    ["Length", quantity(length, unit, 0, lengthUncertainty)],
+    ["Mean width", widthText(meanWidth, unit)],
+    ["Longest path", quantity(longestPath, unit, 0)],
+    ["Area", quantity(area, `${unit}²`, area < 100 ? 1 : 0)],
+    ["Direction", `${Math.round(sighting.direction_deg)}° from the photo's horizontal`],
+    ["Centroid", `${sighting.centroid_px.map(Math.round).join(", ")} px`],
+    ["Pixel size", sighting.mm_per_px ? `${sighting.mm_per_px.toPrecision(3)} mm` : "unknown"],
+  ];
+}

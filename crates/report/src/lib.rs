@@ -1,0 +1,15 @@
+//! The report and the tables of an inspection, as bytes to write.
+
+mod page;
+mod pictures;
+mod table;
+
+pub use page::{ReportFile, report_files, script_safe_json};
+pub use pictures::{PictureLayout, Pictures};
+pub use table::cracks_csv;
+
+/// The folder beside `index.html` that holds what the page loads on demand.
+pub const ASSETS: &str = "report";
+
+/// The style that every page shares.
+pub const STYLE: &str = include_str!("../assets/report.css");

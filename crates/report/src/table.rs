@@ -1,0 +1,53 @@
+//! `cracks.csv`: one row for each confirmed crack.
+
+use hairline_survey::{Crack, Inspection, Sighting};
+
+type Column = (&'static str, fn(&Crack, &Sighting) -> String);
+
+fn number(value: impl Into<Option<f64>>) -> String {
+    value.into().map(|value| value.to_string()).unwrap_or_default()
+}
+
+/// A spreadsheet would run text that starts like a formula.
+fn text(text: &str) -> String {
+    if text.trim_start_matches(' ').starts_with(['=', '+', '-', '@', '\t', '\r']) {
+        format!("'{text}")
+    } else {
+        text.into()
+    }
+}
+
+const COLUMNS: [Column; 22] = [
+    ("id", |crack, _| text(&crack.id)),
+    ("photo", |_, seen| text(&seen.photo)),
+    ("length_mm", |crack, _| number(crack.length_mm)),
+    ("length_uncertainty_mm", |crack, _| number(crack.length_uncertainty_mm)),
+    ("longest_path_mm", |crack, _| number(crack.longest_path_mm)),
+    ("max_width_mm", |crack, _| number(crack.max_width_mm)),
+    ("width_uncertainty_mm", |crack, _| number(crack.width_uncertainty_mm)),
+    ("mean_width_mm", |crack, _| number(crack.mean_width_mm)),
+    ("width_inferred", |crack, _| crack.width_inferred.to_string()),
+    ("area_mm2", |crack, _| number(crack.area_mm2)),
+    ("mm_per_px", |_, seen| number(seen.mm_per_px)),
+    ("length_px", |_, seen| number(seen.length_px)),
+    ("max_width_px", |_, seen| number(seen.max_width_px)),
+    ("width_uncertainty_px", |_, seen| number(seen.width_uncertainty_px)),
+    ("mean_width_px", |_, seen| number(seen.mean_width_px)),
+    ("area_px2", |_, seen| number(seen.area_px2)),
+    ("centroid_x_px", |_, seen| number(seen.centroid_px[0])),
+    ("centroid_y_px", |_, seen| number(seen.centroid_px[1])),
+    ("widest_x_px", |_, seen| number(seen.widest_at_px.map(|at| at[0]))),
+    ("widest_y_px", |_, seen| number(seen.widest_at_px.map(|at| at[1]))),
+    ("direction_deg", |_, seen| number(seen.direction_deg)),
+    ("notes", |crack, _| text(&crack.notes.join("; "))),
+];
+
+/// Pixel columns are those of each crack's best photo.
+pub fn cracks_csv(inspection: &Inspection) -> csv::Result<Vec<u8>> {
+    let mut writer = csv::Writer::from_writer(Vec::new());
+    writer.write_record(COLUMNS.map(|(name, _)| name))?;
+    for crack in inspection.cracks.iter().flatten() {
+        writer.write_record(COLUMNS.map(|(_, cell)| cell(crack, &crack.sightings[0])))?;
+    }
+    writer.into_inner().map_err(|error| error.into_error().into())
+}

@@ -1,0 +1,196 @@
+//! The figures of one trace in one photo.
+
+use hairline_crack::{Branch, Trace};
+use nalgebra::{Point2, Point3, Vector2};
+
+use crate::figures::{Figures, Line, Measured, WINDOW_MM, WINDOW_PX};
+use crate::scale::{MOST_UNCERTAIN, PhotoScale, Plane};
+use crate::{Crack, Sighting, SightingBranch, rounded};
+
+/// A detection that is shorter, or that is less of a dark line, is left for review.
+const SHORTEST_PX: f64 = 25.0;
+const LEAST_MEASURED_SHARE: f64 = 0.3;
+
+/// Who says that there is a crack. A user's mask is not second-guessed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Origin {
+    Network,
+    GivenMask,
+}
+
+pub(crate) fn pixel([x, y]: [f32; 2]) -> Point2<f64> {
+    Point2::new(x.into(), y.into())
+}
+
+/// The unit direction of a branch at one of its points.
+pub(crate) fn tangent(branch: &Branch, index: usize) -> Vector2<f64> {
+    let [before, after] =
+        [index.saturating_sub(1), (index + 1).min(branch.points.len() - 1)].map(|i| pixel(branch.points[i]));
+    (after - before).try_normalize(1e-9).unwrap_or(Vector2::x())
+}
+
+/// Millimetres per pixel across the crack, for each point of each branch.
+pub(crate) type ScalesAcross = Vec<Vec<Option<f64>>>;
+
+/// A trace in its photo, with the figures behind it.
+pub(crate) struct Seen {
+    pub sighting: Sighting,
+    pub lines_px: Vec<Line>,
+    pub figures_px: Figures,
+}
+
+impl Seen {
+    pub fn new(photo: &str, trace: &Trace, across: &ScalesAcross) -> Seen {
+        let line = |(branch, across): (&Branch, &Vec<Option<f64>>)| Line {
+            points: branch.points.iter().map(|&[x, y]| Point3::new(x.into(), y.into(), 0.0)).collect(),
+            widths: (branch.widths.iter().zip(across))
+                .map(|(width, mm_per_px)| {
+                    let (width, mm_per_px) = ((*width)?, mm_per_px.map(|mm| mm as f32));
+                    let (value, uncertainty) =
+                        (width.px(mm_per_px).into(), width.uncertainty_px(mm_per_px).into());
+                    Some(Measured { value, uncertainty, inferred: width.is_inferred() })
+                })
+                .collect(),
+        };
+        let lines_px: Vec<_> = trace.branches.iter().zip(across).map(line).collect();
+        let any_scale = across.iter().flatten().find_map(|&mm_per_px| mm_per_px);
+        let figures = Figures::of(
+            &lines_px,
+            any_scale.map_or(WINDOW_PX, |mm_per_px| WINDOW_PX.max(WINDOW_MM / mm_per_px)),
+        );
+
+        let short = |value: f64, decimals| rounded(value, decimals) as f32;
+        let branch = |(line, across): (&Line, &Vec<Option<f64>>)| {
+            let in_mm = line
+                .widths
+                .iter()
+                .zip(across)
+                .map(|(width, mm_per_px)| Some(short((*width)?.value * (*mm_per_px)?, 4)));
+            SightingBranch {
+                points: line.points.iter().map(|point| [short(point.x, 2), short(point.y, 2)]).collect(),
+                widths_px: line.widths.iter().map(|width| width.map(|width| short(width.value, 3))).collect(),
+                widths_mm: if any_scale.is_some() { in_mm.collect() } else { Vec::new() },
+            }
+        };
+        let place = |point: Point3<f64>| [rounded(point.x, 2), rounded(point.y, 2)];
+        let widest = figures.widest;
+        let sighting = Sighting {
+            photo: photo.into(),
+            mm_per_px: widest
+                .and_then(|widest| across[widest.line][widest.point])
+                .or(any_scale)
+                .map(|mm| rounded(mm, 6)),
+            length_px: rounded(figures.length, 2),
+            longest_path_px: rounded(figures.longest_path, 2),
+            mean_width_px: figures.mean_width.map(|width| rounded(width, 3)),
+            max_width_px: widest.map(|widest| rounded(widest.width.value, 3)),
+            width_uncertainty_px: widest.map(|widest| rounded(widest.width.uncertainty, 3)),
+            widest_at_px: widest.map(|widest| place(lines_px[widest.line].points[widest.point])),
+            area_px2: figures.area().map(|area| rounded(area, 1)),
+            centroid_px: place(figures.centroid),
+            direction_deg: rounded((-figures.axis.y).atan2(figures.axis.x).to_degrees(), 1)
+                .rem_euclid(180.0)
+                .abs(),
+            branches: lines_px.iter().zip(across).map(branch).collect(),
+        };
+        Seen { sighting, lines_px, figures_px: figures }
+    }
+
+    /// Why a detection that nothing else supports should be left for review.
+    pub fn doubt(&self, origin: Origin) -> Option<String> {
+        let reason = if self.figures_px.length < SHORTEST_PX {
+            format!("shorter than {SHORTEST_PX} px")
+        } else if self.figures_px.measured_share < LEAST_MEASURED_SHARE {
+            "the photo shows no dark line along most of it".into()
+        } else {
+            return None;
+        };
+        (origin == Origin::Network).then_some(reason)
+    }
+}
+
+impl Crack {
+    /// `relative_scale` is the scale's uncertainty, and `mm_per_px` the size of the pixels that showed it.
+    pub(crate) fn set_figures(&mut self, figures_mm: &Figures, mm_per_px: f64, relative_scale: f64) {
+        let width = figures_mm.widest.map(|widest| widest.width);
+        self.length_mm = Some(rounded(figures_mm.length, 2));
+        self.length_uncertainty_mm =
+            Some(rounded(figures_mm.length_uncertainty(mm_per_px, relative_scale), 2));
+        self.longest_path_mm = Some(rounded(figures_mm.longest_path, 2));
+        self.mean_width_mm = figures_mm.mean_width.map(|width| rounded(width, 4));
+        self.max_width_mm = width.map(|width| rounded(width.value, 4));
+        self.width_uncertainty_mm =
+            width.map(|width| rounded(width.uncertainty.hypot(relative_scale * width.value), 4));
+        self.area_mm2 = figures_mm.area().map(|area| rounded(area, 3));
+    }
+
+    pub(crate) fn note_widths(&mut self, figures: &Figures) {
+        self.width_inferred = figures.widest.is_some_and(|widest| widest.width.inferred);
+        if figures.widest.is_none() {
+            self.notes
+                .push("no width, because no dark line with clear surface on both sides was found".into());
+        } else if figures.measured_share < 0.5 {
+            self.notes.push(format!(
+                "width could be measured along only {:.0} % of it",
+                100.0 * figures.measured_share
+            ));
+        }
+    }
+}
+
+/// A crack that only this photo speaks for. It has a `reason` if it is unconfirmed.
+pub fn single_photo_crack(
+    photo: &str,
+    size: [usize; 2],
+    trace: &Trace,
+    scale: Option<&PhotoScale>,
+    origin: Origin,
+) -> Crack {
+    let mut crack = Crack::default();
+    let points: Vec<_> =
+        trace.branches.iter().flat_map(|branch| &branch.points).map(|&point| pixel(point)).collect();
+    let middle =
+        Point2::from(points.iter().map(|point| point.coords).sum::<Vector2<f64>>() / points.len() as f64);
+    let mut plane = scale.and_then(|scale| scale.plane_at(&middle));
+    let worst = |plane: &Plane| {
+        points.iter().step_by(16).map(|point| plane.uncertainty_at(point)).fold(0.0, f64::max)
+    };
+    let uncertainty = plane.as_ref().map_or(0.0, worst);
+    if uncertainty > MOST_UNCERTAIN {
+        crack.notes.push(format!(
+            "no millimetres, because this far from the tag the scale is uncertain by {:.0} %",
+            100.0 * uncertainty
+        ));
+        plane = None;
+    }
+
+    let across = |branch: &Branch| {
+        let at =
+            |i: usize| Some(plane.as_ref()?.mm_per_px_across(&pixel(branch.points[i]), &tangent(branch, i)));
+        (0..branch.points.len()).map(at).collect()
+    };
+    let across: ScalesAcross = trace.branches.iter().map(across).collect();
+    let seen = Seen::new(photo, trace, &across);
+    if let Some(plane) = &plane {
+        let in_mm = |(line, across): (&Line, &Vec<Option<f64>>)| Line {
+            points: line.points.iter().map(|point| plane.mm(&point.xy()).coords.push(0.0).into()).collect(),
+            widths: line
+                .widths
+                .iter()
+                .zip(across)
+                .map(|(width, mm_per_px)| Some((*width)?.times((*mm_per_px)?)))
+                .collect(),
+        };
+        let (lines, mm_per_px): (Vec<_>, _) =
+            (seen.lines_px.iter().zip(&across).map(in_mm).collect(), plane.mm_per_px(&middle));
+        let figures = Figures::of(&lines, WINDOW_MM.max(WINDOW_PX * mm_per_px));
+        crack.set_figures(&figures, mm_per_px, uncertainty.hypot(plane.slant_allowance));
+    }
+    crack.note_widths(&seen.figures_px);
+    let near_border =
+        |point: &Point2<f64>| (0..2).any(|axis| point[axis].min(size[axis] as f64 - point[axis]) < 6.0);
+    if points.iter().any(near_border) {
+        crack.notes.push("runs out of the photo, so it may be longer".into());
+    }
+    Crack { reason: seen.doubt(origin), sightings: vec![seen.sighting], ..crack }
+}

@@ -1,0 +1,54 @@
+//! What a reader of the report should know about a photo or about the whole job.
+
+use hairline_photo::Quality;
+use serde::{Deserialize, Serialize};
+
+/// From here on hairlines are lost, so that a cracked surface looks sound.
+const BLURRED_PX: f32 = 1.9;
+const DARK_LEVEL: u8 = 25;
+const CLIPPED_SHARE: f32 = 0.2;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Warning {
+    pub kind: WarningKind,
+    pub message: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum WarningKind {
+    Blurred,
+    Underexposed,
+    Overexposed,
+    NoScale,
+    AssumedSquareOn,
+    Resized,
+    ScalesDisagree,
+    MixedCameras,
+}
+
+impl WarningKind {
+    pub fn because(self, message: impl Into<String>) -> Warning {
+        Warning { kind: self, message: message.into() }
+    }
+}
+
+pub fn quality_warnings(quality: &Quality) -> Vec<Warning> {
+    let mut warnings = Vec::new();
+    if let Some(blur) = quality.blur_px.filter(|&blur| blur >= BLURRED_PX) {
+        warnings.push(
+            WarningKind::Blurred.because(format!("blurred (σ {blur:.1} px): fine cracks may be missed")),
+        );
+    }
+    if quality.brightness < DARK_LEVEL {
+        let message =
+            format!("underexposed (median {} of 255): fine cracks may be missed", quality.brightness);
+        warnings.push(WarningKind::Underexposed.because(message));
+    }
+    if quality.clipped > CLIPPED_SHARE {
+        let message =
+            format!("overexposed ({:.0} % is pure white): fine cracks vanish there", 100.0 * quality.clipped);
+        warnings.push(WarningKind::Overexposed.because(message));
+    }
+    warnings
+}
