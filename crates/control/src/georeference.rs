@@ -35,7 +35,9 @@ pub fn georeference(
     match cameras {
         Cameras::Own(freedom) => {
             evidence.apply(&placement.fit.world_from_model, model);
-            if has_control || !evidence.geotags.is_empty() {
+            // Plain GPS and a single distance say nothing of the shape that the photos do not say better.
+            let bars = evidence.spans.with_status(Status::Control).count();
+            if !evidence.anchors.0.is_empty() || bars > 1 || evidence.geotags.is_rtk {
                 evidence.adjust(model, freedom);
                 // The adjustment weighs for shape. Scale and position take the weights that allow for shared errors.
                 placement = evidence.placement(model);

@@ -1,6 +1,6 @@
 //! How a model came by its scale and position, and how well everything agrees.
 
-use nalgebra::Vector3;
+use nalgebra::{Point3, Vector3};
 
 use crate::{Frame, Notice, Scale};
 
@@ -32,6 +32,8 @@ pub struct GeotagFit {
 pub struct PointFit {
     pub name: String,
     pub status: Status,
+    /// Where the photos put it, in the model's frame.
+    pub position: Option<Point3<f64>>,
     /// Those that were used.
     pub marks: usize,
     /// The largest reprojection error among them.

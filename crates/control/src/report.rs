@@ -114,7 +114,14 @@ impl Evidence<'_> {
                 if status != Status::Check && (is_marked_here || point.marks.is_empty()) {
                     self.notices.push(Notice::UnusedPoint { point: name.clone(), status });
                 }
-                fits.push(PointFit { name, status, marks: 0, worst_mark_px: None, error_m: None });
+                fits.push(PointFit {
+                    name,
+                    status,
+                    position: None,
+                    marks: 0,
+                    worst_mark_px: None,
+                    error_m: None,
+                });
                 continue;
             };
             let mut error_m = anchor.pair().error_m(&Similarity3::identity());
@@ -126,7 +133,14 @@ impl Evidence<'_> {
             }
             let (marks, worst_mark_px) =
                 (anchor.spot.observations.len(), Some(anchor.spot.worst_error_px(model)));
-            fits.push(PointFit { name, status: anchor.status, marks, worst_mark_px, error_m: Some(error_m) });
+            fits.push(PointFit {
+                name,
+                status: anchor.status,
+                position: Some(anchor.spot.position),
+                marks,
+                worst_mark_px,
+                error_m: Some(error_m),
+            });
         }
         fits
     }
