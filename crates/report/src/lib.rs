@@ -2,10 +2,12 @@
 
 mod page;
 mod pictures;
+mod quality;
 mod table;
 
 pub use page::{ReportFile, report_files, script_safe_json};
 pub use pictures::{PictureLayout, Pictures};
+pub use quality::quality_page;
 pub use table::cracks_csv;
 
 /// The folder beside `index.html` that holds what the page loads on demand.

@@ -6,7 +6,7 @@ use hairline_crack::WidthMethod;
 use hairline_photo::Quality;
 use serde::{Deserialize, Serialize};
 
-use crate::Warning;
+use crate::{ModelRecord, Warning};
 
 pub const FORMAT: u32 = 1;
 
@@ -20,6 +20,8 @@ pub struct Inspection {
     pub settings: Option<Settings>,
     /// Of the largest model.
     pub frame: Option<Frame>,
+    /// The largest first.
+    pub models: Vec<ModelRecord>,
     /// Those about one photo are in its record.
     pub warnings: Vec<Warning>,
     pub photos: Vec<PhotoRecord>,
@@ -80,6 +82,8 @@ pub struct PhotoRecord {
     pub status: Status,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,
+    /// The id of the model that it is placed in.
+    pub model: Option<usize>,
     pub blake3: Option<String>,
     /// Of the upright photo.
     pub size_px: Option<[usize; 2]>,

@@ -25,6 +25,12 @@ pub enum WarningKind {
     Resized,
     ScalesDisagree,
     MixedCameras,
+    DoubtfulPosition,
+    /// A mark, a control point or a scale bar that was left out.
+    Blunder,
+    Control,
+    Geotags,
+    UnknownOrientation,
 }
 
 impl WarningKind {

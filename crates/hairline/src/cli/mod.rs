@@ -6,6 +6,7 @@ mod eval;
 mod export;
 mod inspect;
 mod notices;
+mod reconstruct;
 mod targets;
 mod units;
 
@@ -21,6 +22,7 @@ pub enum Command {
     Inspect(inspect::Inspect),
     Demo(demo::Demo),
     Detect(detect::Detect),
+    Reconstruct(reconstruct::Reconstruct),
     Targets(targets::Targets),
     Eval(eval::Eval),
     Export(export::Export),
@@ -32,6 +34,7 @@ impl Command {
             Command::Inspect(command) => command.run(),
             Command::Demo(command) => command.run(),
             Command::Detect(command) => command.run(),
+            Command::Reconstruct(command) => command.run(),
             Command::Targets(command) => command.run(),
             Command::Eval(command) => command.run(),
             Command::Export(command) => command.run(),

@@ -27,6 +27,20 @@ pub fn of_inspection(inspection: &Inspection) {
     inspection.warnings.iter().for_each(|warning| eprintln!("warning: {}", printable(&warning.message)));
 }
 
+pub fn of_models(inspection: &Inspection) {
+    let unplaced = inspection.photos.iter().filter(|photo| photo.status == Status::Single);
+    for (photo, reason) in unplaced.filter_map(|photo| Some((&photo.file, photo.reason.as_ref()?))) {
+        eprintln!("not placed {}: {reason}", printable(photo));
+    }
+    for model in &inspection.models {
+        let which = if inspection.models.len() > 1 { format!("model {}: ", model.id) } else { String::new() };
+        model
+            .warnings
+            .iter()
+            .for_each(|warning| eprintln!("warning: {which}{}", printable(&warning.message)));
+    }
+}
+
 /// A file's name must not steer the terminal.
 fn printable(text: &str) -> String {
     text.replace(char::is_control, "?")

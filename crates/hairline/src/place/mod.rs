@@ -1,0 +1,128 @@
+//! From photos to models with a scale and a position.
+
+mod describe;
+mod flight_log;
+mod mapping;
+mod record;
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+use hairline_control::{Cameras, Georeference, Shot, georeference};
+use hairline_exchange::{ImportedModel, PhotoEntry, Photos, read_cameras, read_control};
+use hairline_geodesy::Crs;
+use hairline_sfm::{Doubt, Model};
+use hairline_survey::{Warning, WarningKind};
+
+use self::describe::{Described, describe};
+use self::mapping::{Mapped, map_photos};
+use crate::discover::PhotoFile;
+use crate::job::Job;
+use crate::output::Output;
+use crate::source::read_header;
+use crate::workers::{for_each_photo, require_any};
+
+/// Finding features holds a pyramid of blurred copies, of a size that does not grow with the photo's.
+const FEATURE_BYTES: usize = 96 << 20;
+
+#[derive(Clone, Debug, Default)]
+pub struct PlaceOptions {
+    /// Control points, marks and scale bars, in any mix of files.
+    pub control: Vec<PathBuf>,
+    /// For control files that name no coordinate system.
+    pub crs: Option<Crs>,
+    /// Cameras from COLMAP, Metashape or OpenSfM, in place of placing the photos.
+    pub cameras: Option<PathBuf>,
+}
+
+/// A photo is known by its index among the job's files.
+pub(crate) struct Placement {
+    /// Or why the photo was skipped.
+    photos: Vec<Result<Described, String>>,
+    /// The largest first.
+    pub models: Vec<PlacedModel>,
+    unplaced: Vec<(usize, String)>,
+    doubts: Vec<(usize, Doubt)>,
+    warnings: Vec<Warning>,
+}
+
+pub(crate) struct PlacedModel {
+    /// In true metres east, north and up, if it has a scale. Measure in this one.
+    pub model: Model,
+    pub georeference: Georeference,
+}
+
+pub(crate) fn place(
+    job: &Job,
+    files: &[PhotoFile],
+    output: &Output,
+    options: &PlaceOptions,
+) -> Result<Placement> {
+    // A mistake in a file should show before the long work, when only the photos' headers are known.
+    let imported = options.cameras.as_deref().map(read_cameras).transpose()?;
+    let needs_targets = !options.control.is_empty()
+        && read_control(&options.control, options.crs.as_ref(), &by_headers(files))?.control.needs_targets();
+
+    let working_bytes = |header: &hairline_photo::Header| FEATURE_BYTES + 5 * header.width * header.height;
+    let mut photos = for_each_photo("Finding features", files, job.memory, working_bytes, |_, source| {
+        describe(source, &output.cache, needs_targets)
+    })?;
+    require_any(files, &photos)?;
+    let mut warnings = flight_log::apply(files, &mut photos);
+
+    let names = by_contents(files, &photos);
+    let read = read_control(&options.control, options.crs.as_ref(), &names)?;
+    if let [first, others @ ..] = &read.unknown_photos[..] {
+        let others = if others.is_empty() { String::new() } else { format!(" and {} more", others.len()) };
+        let message = format!("Marks on {first}{others} were left out: no such photo is in the job");
+        warnings.push(WarningKind::Control.because(message));
+    }
+    let known =
+        options.cameras.as_ref().zip(imported).map(|(path, imported)| {
+            known_cameras(&imported, &names).with_context(|| path.display().to_string())
+        });
+    let mapped = map_photos(job, files, &mut photos, &output.cache, known.transpose()?)?;
+
+    let shots: Vec<Shot> =
+        photos.iter().map(|photo| photo.as_ref().map(Described::shot).unwrap_or_default()).collect();
+    let mut models = Vec::new();
+    for Mapped { mut model, freedom, frame } in mapped.models {
+        let cameras = freedom.as_ref().map_or(Cameras::Imported(frame.as_ref()), Cameras::Own);
+        let georeference = georeference(&mut model, cameras, &shots, &read.control)?;
+        models.push(PlacedModel { model, georeference });
+    }
+    Ok(Placement { photos, models, unplaced: mapped.unplaced, doubts: mapped.doubts, warnings })
+}
+
+fn known_cameras(imported: &[ImportedModel], names: &Photos) -> Result<Vec<Mapped>> {
+    let known =
+        |one: &ImportedModel| Ok(Mapped { model: one.for_photos(names)?, freedom: None, frame: one.frame });
+    let models: Vec<Mapped> =
+        imported.iter().map(known).collect::<Result<_, String>>().map_err(anyhow::Error::msg)?;
+    if models.iter().all(|known| known.model.views.is_empty()) {
+        anyhow::bail!("none of its photos, such as {}, is among those given", imported[0].shots[0].0);
+    }
+    Ok(models)
+}
+
+/// Square, since a header does not say which way up a photo is.
+fn by_headers(files: &[PhotoFile]) -> Photos {
+    let entry = |file: &PhotoFile| {
+        let side = read_header(&file.path).map_or(usize::MAX, |header| header.width.max(header.height));
+        PhotoEntry { name: file.name.clone(), size: [side; 2], orientation: Default::default() }
+    };
+    Photos::new(files.iter().map(entry).collect())
+}
+
+/// A skipped photo keeps its index, but no name finds it.
+fn by_contents(files: &[PhotoFile], photos: &[Result<Described, String>]) -> Photos {
+    let entry = |(file, photo): (&PhotoFile, &Result<Described, String>)| match photo {
+        Ok(photo) => PhotoEntry {
+            name: file.name.clone(),
+            size: photo.sensor_size(),
+            orientation: photo.look.metadata.orientation,
+        },
+        Err(_) => PhotoEntry { name: "\0".into(), size: [0; 2], orientation: Default::default() },
+    };
+    Photos::new(files.iter().zip(photos).map(entry).collect())
+}
