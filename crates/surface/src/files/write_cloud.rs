@@ -20,11 +20,20 @@ pub fn ply(cloud: &[CloudPoint]) -> Vec<u8> {
     file
 }
 
-/// LAS 1.2 in whole coordinates: each position plus `origin`, in steps of 0.1 mm unless the cloud is
-/// hundreds of kilometres wide. `epsg` names a projected system.
-pub fn las(cloud: &[CloudPoint], origin: [f64; 3], epsg: Option<u16>) -> Result<Vec<u8>, las::Error> {
+/// The coordinates of a LAS file.
+#[derive(Clone, Copy, Debug)]
+pub struct LasSystem {
+    /// What the cloud's positions are offsets from, in the system's unit.
+    pub origin: [f64; 3],
+    pub unit_m: f64,
+    /// The code of a projected system.
+    pub epsg: Option<u16>,
+}
+
+/// LAS 1.2 in whole coordinates, with four decimals unless the cloud is many kilometres wide.
+pub fn las(cloud: &[CloudPoint], LasSystem { origin, unit_m, epsg }: LasSystem) -> Result<Vec<u8>, las::Error> {
     let reach = cloud.iter().flat_map(|point| point.position).fold(0.0, |reach: f32, at| reach.max(at.abs()));
-    let scale = 10f64.powf((f64::from(reach) / 2e9).log10().ceil()).max(1e-4);
+    let scale = 10f64.powf((f64::from(reach) / unit_m / 2e9).log10().ceil()).max(1e-4);
     let [x, y, z] = origin.map(|offset| Transform { scale, offset });
     let mut builder = Builder::from((1, 2));
     builder.point_format = las::point::Format::new(2)?;
@@ -39,7 +48,7 @@ pub fn las(cloud: &[CloudPoint], origin: [f64; 3], epsg: Option<u16>) -> Result<
     }));
     let mut writer = Writer::new(Cursor::new(Vec::new()), builder.into_header()?)?;
     for point in cloud {
-        let [x, y, z] = [0, 1, 2].map(|axis| origin[axis] + f64::from(point.position[axis]));
+        let [x, y, z] = [0, 1, 2].map(|axis| origin[axis] + f64::from(point.position[axis]) / unit_m);
         let [red, green, blue] = point.colour.map(|value| u16::from(value) * 257);
         let color = Some(Color { red, green, blue });
         writer.write_point(Point {

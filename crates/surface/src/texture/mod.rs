@@ -6,7 +6,7 @@ mod labels;
 
 use glam::Vec2;
 use hairline_geometry::Model;
-use hairline_photo::{JpegTags, Raster, Rgb, encode_jpeg};
+use hairline_photo::{JpegTags, Photo, Raster, Rgb, encode_jpeg};
 use nalgebra::Point3;
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -17,7 +17,7 @@ use self::charts::{Chart, Footprint, Layout, PAGE};
 use self::exposure::Touch;
 use self::labels::Choices;
 use crate::topology::Fans;
-use crate::{Detail, Mesh, RayCaster};
+use crate::{CloudPoint, Detail, Mesh, RayCaster};
 
 /// Of triangles that no photo shows. It fills a square at the start of the first page.
 const UNSEEN: [u8; 3] = [120; 3];
@@ -55,6 +55,19 @@ pub struct Part {
 }
 
 impl Texture {
+    /// A point in the middle of each triangle, for a mesh that comes without a cloud.
+    pub fn cloud(&self, mesh: &Mesh) -> Vec<CloudPoint> {
+        let pages: Vec<Option<Rgb>> = self.pages.par_iter().map(|page| Some(Photo::decode(page).ok()?.image)).collect();
+        let point = |(triangle, patch): (usize, &Patch)| {
+            let page = pages[usize::from(patch.page)].as_ref()?;
+            let [x, y] = [(0, page.width), (1, page.height)]
+                .map(|(axis, side)| patch.corners.iter().map(|at| usize::from(at[axis])).sum::<usize>() * side / (3 << 16));
+            let normal = mesh.normal(triangle).try_normalize(0.5)?.cast().into();
+            Some(CloudPoint { position: mesh.centroid(triangle).cast().into(), normal, colour: page[(x, y)] })
+        };
+        self.patches.iter().enumerate().filter_map(point).collect()
+    }
+
     /// One for each page, as a graphics card wants them.
     pub fn parts(&self, mesh: &Mesh) -> Vec<Part> {
         let (mut parts, mut numbers) = (vec![Part::default(); self.pages.len()], FxHashMap::default());
