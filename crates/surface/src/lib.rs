@@ -8,6 +8,7 @@
 //! 3. [`TexturePlan`] colours that or any other mesh;
 //! 4. [`files`] turns the results into bytes.
 
+mod box_tree;
 mod depth_map;
 mod detail;
 pub mod files;

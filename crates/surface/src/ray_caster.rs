@@ -1,15 +1,11 @@
 //! Where rays meet a mesh.
 
-use std::time::Duration;
-
 use glam::Vec3A;
 use nalgebra::{Point3, Vector3};
-use obvhs::BvhBuildParams;
-use obvhs::aabb::Aabb;
-use obvhs::bvh2::{Bvh2, builder::build_bvh2};
-use obvhs::ray::{Ray, RayHit};
 
 use crate::Mesh;
+use crate::box_tree::BoxTree;
+use crate::pinhole::single;
 
 /// Triangles overlap by this share of their size, so that no ray slips through an edge.
 const OVERLAP: f64 = 1e-7;
@@ -17,7 +13,7 @@ const OVERLAP: f64 = 1e-7;
 /// Owns a mesh and finds its triangles along rays, from any number of threads.
 pub struct RayCaster {
     mesh: Mesh,
-    tree: Bvh2,
+    tree: BoxTree,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -37,10 +33,9 @@ impl RayCaster {
             let (min, max) = (a.min(b).min(c), a.max(b).max(c));
             // The tree is walked in f32, with rays rounded to match.
             let margin = 1e-5 * min.abs().max(max.abs()).max_element();
-            Aabb::new(min - margin, max + margin)
+            [min - margin, max + margin]
         };
-        let boxes: Vec<Aabb> = mesh.triangles.iter().map(bounds).collect();
-        let tree = build_bvh2(&boxes, BvhBuildParams::fastest_build(), &mut Duration::default());
+        let tree = BoxTree::new(mesh.triangles.iter().map(bounds).collect());
         RayCaster { mesh, tree }
     }
 
@@ -55,15 +50,13 @@ impl RayCaster {
     /// The first triangle that a ray meets, from either side. The direction may have any length.
     pub fn cast(&self, origin: &Point3<f64>, direction: &Vector3<f64>) -> Option<Hit> {
         let direction = direction.try_normalize(0.0)?;
-        let ray = self.ray(origin, &direction, f64::from(f32::MAX))?;
         let mut nearest: Option<(f64, usize)> = None;
-        self.tree.ray_traverse(ray, &mut RayHit::none(), |_, leaf| {
-            let triangle = self.tree.primitive_indices[leaf] as usize;
-            let Some(distance) = self.meet(triangle, origin, &direction) else { return f32::INFINITY };
+        self.tree.along(single(origin), single(&direction.into()), f32::MAX, |triangle| {
+            let distance = self.meet(triangle, origin, &direction)?;
             if nearest.is_none_or(|best| (distance, triangle) < best) {
                 nearest = Some((distance, triangle));
             }
-            distance as f32
+            Some(distance as f32)
         });
         nearest.map(|(distance, triangle)| Hit { distance, triangle, normal: self.mesh.normal(triangle) })
     }
@@ -71,20 +64,12 @@ impl RayCaster {
     /// Whether the mesh lies between an eye and a point, more than `margin` in front of the point.
     pub fn hides(&self, eye: &Point3<f64>, point: &Point3<f64>, margin: f64) -> bool {
         let Some(direction) = (point - eye).try_normalize(0.0) else { return false };
-        let reach = (point - eye).norm() - margin;
-        self.ray(eye, &direction, reach).is_some_and(|ray| {
-            !self.tree.ray_traverse_miss(ray, |_, leaf| {
-                let distance = self.meet(self.tree.primitive_indices[leaf] as usize, eye, &direction);
-                if distance.is_some_and(|distance| distance < reach) { 0.0 } else { f32::INFINITY }
-            })
-        })
-    }
-
-    fn ray(&self, origin: &Point3<f64>, direction: &Vector3<f64>, reach: f64) -> Option<Ray> {
-        let [origin, direction] =
-            [origin.coords, *direction].map(|vector| Vec3A::from_array(vector.cast().into()));
-        let is_usable = origin.is_finite() && direction.is_finite() && reach > 0.0;
-        (is_usable && !self.mesh.triangles.is_empty()).then(|| Ray::new(origin, direction, 0.0, reach as f32))
+        let (reach, mut is_hidden) = ((point - eye).norm() - margin, false);
+        self.tree.along(single(eye), single(&direction.into()), reach as f32, |triangle| {
+            is_hidden |= self.meet(triangle, eye, &direction)? < reach;
+            is_hidden.then_some(-1.0)
+        });
+        is_hidden
     }
 
     /// After Möller and Trumbore.
@@ -101,7 +86,10 @@ impl RayCaster {
 
 #[cfg(test)]
 mod tests {
+    use rand::{Rng, SeedableRng};
+
     use super::*;
+    use crate::pinhole::double;
 
     /// Two unit squares facing up, at heights 0 and 1.
     fn shelves() -> RayCaster {
@@ -117,6 +105,31 @@ mod tests {
         assert_eq!(shelves().cast(&Point3::new(0.3, 0.3, 0.5), &-Vector3::z()).unwrap().distance, 0.5);
         assert_eq!(shelves().cast(&Point3::new(1.1, 0.3, 3.0), &-Vector3::z()), None);
         assert_eq!(RayCaster::new(Mesh::default()).cast(&Point3::origin(), &Vector3::z()), None);
+    }
+
+    #[test]
+    fn the_tree_finds_what_trying_every_triangle_finds() {
+        let mut random = rand_pcg::Pcg32::seed_from_u64(1);
+        let mut point = |size: f32| Vec3A::from_array([0; 3].map(|_| random.random_range(-size..size)));
+        let corners = |_| {
+            let middle = point(5.0);
+            [0; 3].map(|_| (middle + point(0.7)).to_array())
+        };
+        let vertices = (0..777).flat_map(corners).collect();
+        let caster = RayCaster::new(Mesh {
+            vertices,
+            triangles: (0..777).map(|at| [3 * at, 3 * at + 1, 3 * at + 2]).collect(),
+        });
+        let mut hits = 0;
+        for _ in 0..500 {
+            let (origin, direction) = (double(point(5.0)), double(point(1.0)).coords.normalize());
+            let all =
+                (0..777).filter_map(|triangle| Some((caster.meet(triangle, &origin, &direction)?, triangle)));
+            let nearest = all.min_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, triangle)| triangle);
+            assert_eq!(caster.cast(&origin, &direction).map(|hit| hit.triangle), nearest);
+            hits += usize::from(nearest.is_some());
+        }
+        assert!(hits > 100);
     }
 
     #[test]

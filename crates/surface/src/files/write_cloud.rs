@@ -31,7 +31,10 @@ pub struct LasSystem {
 }
 
 /// LAS 1.2 in whole coordinates, with four decimals unless the cloud is many kilometres wide.
-pub fn las(cloud: &[CloudPoint], LasSystem { origin, unit_m, epsg }: LasSystem) -> Result<Vec<u8>, las::Error> {
+pub fn las(
+    cloud: &[CloudPoint],
+    LasSystem { origin, unit_m, epsg }: LasSystem,
+) -> Result<Vec<u8>, las::Error> {
     let reach = cloud.iter().flat_map(|point| point.position).fold(0.0, |reach: f32, at| reach.max(at.abs()));
     let scale = 10f64.powf((f64::from(reach) / unit_m / 2e9).log10().ceil()).max(1e-4);
     let [x, y, z] = origin.map(|offset| Transform { scale, offset });

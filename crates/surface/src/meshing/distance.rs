@@ -5,6 +5,7 @@ use rayon::prelude::*;
 
 use super::octree::{Brick, Octree, SIDE};
 use crate::DepthMap;
+use crate::box_tree::bounds_of;
 use crate::depth_map::Surfel;
 
 /// A brick listens to this many maps.
@@ -27,8 +28,7 @@ impl<'a> Distances<'a> {
             let corners = bricks
                 .iter()
                 .flat_map(|brick| [0, SIDE].map(|end| tree.position(brick.corner(I64Vec3::splat(end)))));
-            let (min, max) = corners
-                .fold((Vec3A::INFINITY, Vec3A::NEG_INFINITY), |(min, max), at| (min.min(at), max.max(at)));
+            let [min, max] = bounds_of(corners);
             let in_view = |&map: &usize| maps[map].camera.may_see(min.midpoint(max), min.distance(max) / 2.0);
             let candidates: Vec<usize> = (0..maps.len()).filter(in_view).collect();
             bricks.iter().map(move |brick| best_maps(tree, brick, maps, &candidates))

@@ -6,6 +6,7 @@ use nalgebra::Point3;
 use rayon::prelude::*;
 
 use crate::RayCaster;
+use crate::box_tree::bounds_of;
 use crate::pinhole::{Pinhole, double};
 
 pub(super) const MAX_CHOICES: usize = 5;
@@ -34,9 +35,7 @@ pub(super) fn choices(model: &Model, views: &[usize], caster: &RayCaster) -> Vec
     let mut choices = vec![[None; MAX_CHOICES]; mesh.triangles.len()];
     choices.par_chunks_mut(RUN).zip(mesh.triangles.par_chunks(RUN)).for_each(|(choices, triangles)| {
         let at = |vertex: &u32| Vec3A::from(mesh.vertices[*vertex as usize]);
-        let bounds = (Vec3A::INFINITY, Vec3A::NEG_INFINITY);
-        let (min, max) =
-            triangles.as_flattened().iter().map(at).fold(bounds, |(min, max), at| (min.min(at), max.max(at)));
+        let [min, max] = bounds_of(triangles.as_flattened().iter().map(at));
         let near: Vec<_> = cameras
             .iter()
             .filter(|(_, camera)| camera.may_see(min.midpoint(max), min.distance(max) / 2.0))

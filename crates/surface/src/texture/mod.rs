@@ -57,11 +57,13 @@ pub struct Part {
 impl Texture {
     /// A point in the middle of each triangle, for a mesh that comes without a cloud.
     pub fn cloud(&self, mesh: &Mesh) -> Vec<CloudPoint> {
-        let pages: Vec<Option<Rgb>> = self.pages.par_iter().map(|page| Some(Photo::decode(page).ok()?.image)).collect();
+        let pages: Vec<Option<Rgb>> =
+            self.pages.par_iter().map(|page| Some(Photo::decode(page).ok()?.image)).collect();
         let point = |(triangle, patch): (usize, &Patch)| {
             let page = pages[usize::from(patch.page)].as_ref()?;
-            let [x, y] = [(0, page.width), (1, page.height)]
-                .map(|(axis, side)| patch.corners.iter().map(|at| usize::from(at[axis])).sum::<usize>() * side / (3 << 16));
+            let [x, y] = [(0, page.width), (1, page.height)].map(|(axis, side)| {
+                patch.corners.iter().map(|at| usize::from(at[axis])).sum::<usize>() * side / (3 << 16)
+            });
             let normal = mesh.normal(triangle).try_normalize(0.5)?.cast().into();
             Some(CloudPoint { position: mesh.centroid(triangle).cast().into(), normal, colour: page[(x, y)] })
         };
