@@ -113,10 +113,11 @@ impl Priors {
         self.headings[a].zip(self.headings[b]).is_some_and(|(a, b)| a.dot(&b) < -0.7)
     }
 
-    pub(crate) fn trust(&self, pair @ [a, b]: [usize; 2]) -> Trust {
+    /// `in_order` says whether the matches bear the capture order out.
+    pub(crate) fn trust(&self, pair @ [a, b]: [usize; 2], in_order: bool) -> Trust {
         if self.metres_apart(pair).is_some_and(|metres| metres > self.longest_step_m) {
             Trust::LooksOnly
-        } else if self.order_follows_path && self.steps_apart(pair) <= FOLLOWING_PHOTOS {
+        } else if in_order && self.order_follows_path && self.steps_apart(pair) <= FOLLOWING_PHOTOS {
             Trust::TakenInTurn
         } else if self.nearest_tags[a].contains(&b) || self.nearest_tags[b].contains(&a) {
             Trust::NearbyTags

@@ -143,7 +143,13 @@ fn described_blobs(grey: &Grey, budget: usize) -> Vec<(Keypoint, Descriptor)> {
         let left = budget - found.len();
         let quota = if index == 0 { left } else { (left as f32 * OCTAVE_SHARE.powi(index as i32)) as usize };
         let spacing = (1 << index) as f32;
-        for blob in spread_out(detect::blobs(octave, least_contrast), &octave[0], quota) {
+        let mut blobs = detect::blobs(octave, least_contrast);
+        // Equalises light and shade, as far as the noise in the shade allows.
+        for blob in &mut blobs {
+            let around = octave[STEPS_PER_OCTAVE + 2][(blob.x as usize, blob.y as usize)];
+            blob.contrast /= f32::from(around) + 0.5 * brightness;
+        }
+        for blob in spread_out(blobs, &octave[0], quota) {
             let plane = &octave[(blob.level.round() as usize).clamp(1, STEPS_PER_OCTAVE)];
             let (centre, sigma) = (Vector2::new(blob.x, blob.y), sigma_at(blob.level));
             let (direction, descriptor) = Isa::best().vectorise(

@@ -21,6 +21,10 @@ struct Job<'a> {
     features: &'a [Features],
     pairs: &'a [MatchedPair],
     pairs_of: Vec<Vec<usize>>,
+    /// For each photo, the inliers of its strongest pair.
+    strongest: Vec<usize>,
+    /// Whether most photos match the next one well, as they do not once they are shuffled or renamed.
+    in_order: bool,
     /// Photos that belong to a finished model.
     taken: Vec<bool>,
 }
@@ -64,11 +68,7 @@ struct Mapper<'a> {
 
 /// Places the photos. Every photo is in one group of the result, or has a reason.
 pub fn map(priors: &Priors, features: &[Features], pairs: &[MatchedPair]) -> Mapping {
-    let mut pairs_of = vec![Vec::new(); features.len()];
-    for (index, pair) in pairs.iter().enumerate() {
-        pair.photos.iter().for_each(|&photo| pairs_of[photo].push(index));
-    }
-    let mut job = Job { priors, features, pairs, pairs_of, taken: vec![false; features.len()] };
+    let mut job = Job::new(priors, features, pairs);
     let mut seeds = seed::Seeds::new(&job);
     let mut mapping = Mapping::default();
     while let Some(mut mapper) = seeds.next(&job) {
@@ -101,7 +101,38 @@ pub fn map(priors: &Priors, features: &[Features], pairs: &[MatchedPair]) -> Map
     mapping
 }
 
-impl Job<'_> {
+impl<'a> Job<'a> {
+    fn new(priors: &'a Priors, features: &'a [Features], pairs: &'a [MatchedPair]) -> Job<'a> {
+        let (mut pairs_of, mut strongest) = (vec![Vec::new(); features.len()], vec![0; features.len()]);
+        for (index, pair) in pairs.iter().enumerate() {
+            for photo in pair.photos {
+                pairs_of[photo].push(index);
+                strongest[photo] = pair.matches.inliers.max(strongest[photo]);
+            }
+        }
+        let taken = vec![false; features.len()];
+        let job = Job { priors, features, pairs, pairs_of, strongest, in_order: false, taken };
+        let in_turn =
+            pairs.iter().filter(|pair| priors.steps_apart(pair.photos) == 1 && job.strength(pair) > 0.25);
+        let matching = job.strongest.iter().filter(|&&inliers| inliers > 0).count();
+        Job { in_order: 10 * in_turn.count() > 6 * matching, ..job }
+    }
+
+    /// A pair's inliers, as a share of the most that the less well matched of its photos has.
+    fn strength(&self, pair: &MatchedPair) -> f64 {
+        pair.matches.inliers as f64
+            / self.strongest[pair.photos[0]].min(self.strongest[pair.photos[1]]) as f64
+    }
+
+    /// A few stray matches earn no trust, wherever the photos were taken.
+    fn trust(&self, pair: &MatchedPair) -> Trust {
+        if self.strength(pair) < 0.08 {
+            Trust::LooksOnly
+        } else {
+            self.priors.trust(pair.photos, self.in_order)
+        }
+    }
+
     /// A photo's pairs, each with its side of the pair and the other photo.
     fn partners(&self, photo: usize) -> impl Iterator<Item = (&MatchedPair, usize, usize)> {
         self.pairs_of[photo].iter().map(move |&index| {

@@ -17,6 +17,9 @@ const MIN_INLIER_SHARE: f64 = 0.2;
 const SLACK: f64 = 3.0;
 const MAX_SIGHTINGS: usize = 800;
 
+/// A pair, the side of it that the new photo is on, and the view on the other side.
+type Partner<'a> = (&'a MatchedPair, usize, View);
+
 /// Placed points, and the pixels of the features that match them.
 struct Sightings {
     points: Vec<Point3<f64>>,
@@ -61,6 +64,32 @@ impl Sightings {
         found.reduce(|best, other| if other.inliers > best.inliers { other } else { best })
     }
 
+    /// The best resection that takes a `step` of any length from the pose `start`.
+    fn resect_along(
+        &self,
+        camera: Camera,
+        start: &Isometry3<f64>,
+        step: Isometry3<f64>,
+    ) -> Option<Resection> {
+        self.with_estimator(&camera, |estimator, tolerance| {
+            let through_each_point =
+                estimator.points.iter().zip(estimator.seen).take(50).filter_map(|(point, seen)| {
+                    let (ray, turned) = (seen.to_homogeneous(), step.rotation * (start * point).coords);
+                    let per_length = ray.cross(&step.translation.vector);
+                    let length = -ray.cross(&turned).dot(&per_length) / per_length.norm_squared();
+                    let pose =
+                        Isometry3::from_parts((step.translation.vector * length).into(), step.rotation)
+                            * start;
+                    (length > 0.0).then(|| Resection {
+                        camera,
+                        pose,
+                        inliers: estimator.inliers(&pose, tolerance).len(),
+                    })
+                });
+            through_each_point.max_by_key(|found| found.inliers)
+        })
+    }
+
     fn suffice_for(&self, found: &Resection) -> bool {
         found.inliers >= MIN_INLIERS && found.inliers as f64 >= MIN_INLIER_SHARE * self.points.len() as f64
     }
@@ -96,7 +125,7 @@ impl Mapper<'_> {
         let mut partners: Vec<_> = self.job.partners(photo).collect();
         partners.sort_by_key(|partner| std::cmp::Reverse(partner.0.matches.inliers));
         for (pair, _, other) in partners {
-            self.pull[other].add(self.job.priors.trust(pair.photos), pair.matches.inliers);
+            self.pull[other].add(self.job.trust(pair), pair.matches.inliers);
             if self.agrees(pair) {
                 self.ties.link(pair, 1.5);
             }
@@ -108,9 +137,7 @@ impl Mapper<'_> {
         let features = &self.job.features[photo];
         let mut found = Vec::new();
         for (pair, side, other) in self.job.partners(photo) {
-            let Some(view) =
-                self.ties.view_of[other].filter(|_| self.job.priors.trust(pair.photos) >= least_trust)
-            else {
+            let Some(view) = self.ties.view_of[other].filter(|_| self.job.trust(pair) >= least_trust) else {
                 continue;
             };
             found.extend(pair.matches.features.iter().filter_map(|matched| {
@@ -125,15 +152,23 @@ impl Mapper<'_> {
         Sightings { points, pixels, tolerance_px: SLACK * (TOLERANCE * features.diagonal_px()).max(1.0) }
     }
 
-    /// The photo's strongest pair among its most trusted, with its side of the pair and the other view.
-    fn best_partner(&self, photo: usize) -> Option<(&MatchedPair, usize, View)> {
+    /// The placed photos that it matches: the most trusted first, and of those the strongest.
+    fn placed_partners(&self, photo: usize) -> Vec<Partner<'_>> {
         let placed = self.job.partners(photo).filter_map(|(pair, side, other)| {
             Some((pair, side, self.ties.model.views[self.ties.view_of[other]?]))
         });
-        placed.max_by_key(|(pair, ..)| (self.job.priors.trust(pair.photos), pair.matches.inliers))
+        let mut placed: Vec<_> = placed.collect();
+        placed.sort_by_key(|(pair, ..)| std::cmp::Reverse((self.job.trust(pair), pair.matches.inliers)));
+        placed
     }
 
-    fn two_views(&self, (pair, side, partner): (&MatchedPair, usize, View), camera: Camera) -> TwoViews {
+    /// Whether a pose of the photo fits its matches with a placed one.
+    fn suits(&self, partner @ (_, side, view): Partner, camera: Camera, pose: &Isometry3<f64>) -> bool {
+        let step = pose * view.cam_from_world.inverse();
+        self.two_views(partner, camera).allow(&if side == 1 { step } else { step.inverse() })
+    }
+
+    fn two_views(&self, (pair, side, partner): Partner, camera: Camera) -> TwoViews {
         let mut cameras = [self.ties.model.cameras[partner.camera]; 2];
         cameras[side] = camera;
         TwoViews::new(self.job, pair, cameras)
@@ -141,17 +176,14 @@ impl Mapper<'_> {
 
     /// Whether the photo could be placed.
     pub fn register(&mut self, photo: usize) -> bool {
-        let Some(best_partner @ (_, side, partner)) = self.best_partner(photo) else { return false };
+        let Some(&best_partner) = self.placed_partners(photo).first() else { return false };
         let resect = |least_trust| {
             let sightings = self.sightings(photo, least_trust);
             self.resect_with_any_camera(photo, &sightings).filter(|found| sightings.suffice_for(&found.1))
         };
         // Most matches may be with a face that only looks alike: the photo's neighbours have the last word.
         let trust = self.pull[photo].trust;
-        let suits_partner = |(_, found): &(_, Resection)| {
-            let step = found.pose * partner.cam_from_world.inverse();
-            self.two_views(best_partner, found.camera).allow(&if side == 1 { step } else { step.inverse() })
-        };
+        let suits_partner = |(_, found): &(_, Resection)| self.suits(best_partner, found.camera, &found.pose);
         let found = match resect(Trust::LooksOnly) {
             found if trust == Trust::LooksOnly || found.as_ref().is_some_and(suits_partner) => found,
             _ => resect(trust),
@@ -168,38 +200,30 @@ impl Mapper<'_> {
     ///
     /// The pair gives the turn and the direction of the step, which leaves the points only its length.
     pub fn bridge(&mut self, photo: usize) -> bool {
-        let Some(camera) = self.cameras_for(photo).next() else { return false };
-        let best_partner =
-            self.best_partner(photo).filter(|partner| partner.0.matches.inliers >= 3 * MIN_INLIERS);
-        let Some(best_partner @ (_, side, partner)) = best_partner else { return false };
-        let (sightings, lens) =
-            (self.sightings(photo, self.pull[photo].trust), self.ties.model.cameras[camera]);
-        let relatives = self
-            .two_views(best_partner, lens)
-            .poses()
-            .into_iter()
-            .filter(|relative| relative.angle_deg > 3.0);
-        let steps = relatives.map(|relative| if side == 1 { relative.pose } else { relative.pose.inverse() });
-        let best = sightings.with_estimator(&lens, |estimator, tolerance| {
-            let poses = steps.flat_map(|step| {
-                estimator.points.iter().zip(estimator.seen).take(50).filter_map(move |(point, seen)| {
-                    let (ray, turned) =
-                        (seen.to_homogeneous(), step.rotation * (partner.cam_from_world * point).coords);
-                    let per_length = ray.cross(&step.translation.vector);
-                    let length = -ray.cross(&turned).dot(&per_length) / per_length.norm_squared();
-                    let step =
-                        Isometry3::from_parts((step.translation.vector * length).into(), step.rotation);
-                    (length > 0.0).then(|| step * partner.cam_from_world)
-                })
-            });
-            poses.map(|pose| (estimator.inliers(&pose, tolerance).len(), pose)).max_by_key(|found| found.0)
-        });
-        let enough = MIN_BRIDGING_INLIERS.max(sightings.points.len() / 3);
-        let Some((inliers, pose)) =
-            best.filter(|found| found.0 >= enough && !self.geotags_object(photo, &found.1))
+        let (trust, mut partners) = (self.pull[photo].trust, self.placed_partners(photo));
+        partners
+            .retain(|(pair, ..)| self.job.trust(pair) == trust && pair.matches.inliers >= 3 * MIN_INLIERS);
+        let Some((&best @ (_, side, view), camera)) = partners.first().zip(self.cameras_for(photo).next())
         else {
             return false;
         };
+        let (sightings, lens) = (self.sightings(photo, trust), self.ties.model.cameras[camera]);
+        let relatives =
+            self.two_views(best, lens).poses().into_iter().filter(|relative| relative.angle_deg > 3.0);
+        let steps = relatives.map(|relative| if side == 1 { relative.pose } else { relative.pose.inverse() });
+        let mut found: Vec<_> =
+            steps.filter_map(|step| sightings.resect_along(lens, &view.cam_from_world, step)).collect();
+        found.retain(|found| partners[1..].iter().all(|&partner| self.suits(partner, lens, &found.pose)));
+        found.sort_by_key(|found| found.inliers);
+        let Some(Resection { pose, inliers, .. }) = found.pop() else { return false };
+        // A flat face gives two steps, and the points must tell them apart.
+        let clear = found.last().is_none_or(|rival| inliers >= rival.inliers + 2);
+        if !clear
+            || inliers < MIN_BRIDGING_INLIERS.max(sightings.points.len() / 3)
+            || self.geotags_object(photo, &pose)
+        {
+            return false;
+        }
         self.bridged.push((photo, inliers));
         self.place(photo, camera, pose);
         true
@@ -241,7 +265,7 @@ impl Mapper<'_> {
     fn geotags_object(&self, photo: usize, pose: &Isometry3<f64>) -> bool {
         let (priors, views) = (self.job.priors, &self.ties.model.views);
         let tag_is_backed =
-            self.job.partners(photo).any(|partner| priors.trust(partner.0.photos) > Trust::LooksOnly);
+            self.job.partners(photo).any(|partner| self.job.trust(partner.0) > Trust::LooksOnly);
         if self.pull[photo].trust > Trust::LooksOnly || !tag_is_backed {
             return false;
         }

@@ -26,9 +26,7 @@ pub struct Seeds {
 impl Seeds {
     pub fn new(job: &Job) -> Seeds {
         let mut order: Vec<usize> = (0..job.pairs.len()).collect();
-        order.sort_by_key(|&i| {
-            std::cmp::Reverse((job.priors.trust(job.pairs[i].photos), job.pairs[i].matches.inliers))
-        });
+        order.sort_by_key(|&i| std::cmp::Reverse((job.trust(&job.pairs[i]), job.pairs[i].matches.inliers)));
         let queue: Vec<_> =
             LEAST_ANGLES_DEG.iter().flat_map(|&angle| order.iter().map(move |&i| (i, angle))).collect();
         Seeds { queue: queue.into_iter(), failed_starts: vec![0; job.features.len()] }

@@ -23,6 +23,12 @@ use plan::{Plan, footprint};
 /// Photos are held in batches of this many pixels, a byte and a third each.
 const BATCH_PIXELS: usize = 400_000_000;
 const LEVELS: usize = 5;
+/// A feature's sigma grows with its size. A patch holds it whole when this much of the sigma is one pixel.
+const SIGMA_PER_STEP: f64 = 0.4;
+/// The least correlation where the descriptors matched too, and where only the geometry expects the point.
+const LEAST_CORRELATIONS: [f32; 2] = [0.6, 0.8];
+/// What resampling and a surface that is not quite flat add to any patch's error, in its pixels.
+const LEAST_SIGMA: f64 = 0.04;
 
 /// Sharpens a group's tie points and adjusts it again.
 ///
@@ -125,9 +131,23 @@ impl<'a> Remeasured<'a> {
         if self.plan.views.iter().all(|&view| batch.pyramid(view).is_none()) {
             return;
         }
-        if self.observations.is_empty() {
-            self.choose_reference(batch);
+        if !self.observations.is_empty() {
+            return self.align(batch);
         }
+        // A patch that is lost in noise or blur is tried once more at half the resolution.
+        let available =
+            self.point.observations.iter().filter(|seen| batch.pyramid(seen.view).is_some()).count();
+        for coarser in 0..2 {
+            self.observations.clear();
+            self.choose_reference(batch, coarser);
+            self.align(batch);
+            if 2 * self.observations.len() > available {
+                break;
+            }
+        }
+    }
+
+    fn align(&mut self, batch: &Batch) {
         let Some(reference) = self.reference.take() else { return };
         Isa::best().vectorise(
             #[inline(always)]
@@ -144,7 +164,8 @@ impl<'a> Remeasured<'a> {
     }
 
     /// The most central view, at a level coarse enough for the blob and for the most distant view of it.
-    fn choose_reference(&mut self, batch: &Batch) {
+    fn choose_reference(&mut self, batch: &Batch, coarser: usize) {
+        self.reference = None;
         let (model, position, normal) = (batch.model, self.point.position, self.plan.normal);
         let centrality = |seen: &&Observation| {
             (model.views[seen.view].centre() - position)
@@ -159,8 +180,9 @@ impl<'a> Remeasured<'a> {
             .iter()
             .map(|seen| footprint(model, seen.view, &position))
             .fold(0.0, f64::max);
-        let wanted = (0.75 * coarsest / footprint(model, seen.view, &position)).max(self.blob_step(seen));
-        let level = (wanted.log2().round().max(0.0) as usize).min(LEVELS - 1);
+        let wanted =
+            (0.75 * coarsest / footprint(model, seen.view, &position)).max(seen.sigma_px / SIGMA_PER_STEP);
+        let level = (wanted.log2().round().max(0.0) as usize + coarser).min(LEVELS - 1);
 
         let step = f64::from(1 << level);
         let middle = (seen.pixel / step).map(f64::round);
@@ -180,10 +202,6 @@ impl<'a> Remeasured<'a> {
         let pixels = sample_square(image, placement.centre, &placement.axes);
         self.reference = Some(Box::new(Reference { view: seen.view, pixels, anchors }));
         self.observations.push(Observation { pixel: middle * step, ..*seen });
-    }
-
-    fn blob_step(&self, seen: &Observation) -> f64 {
-        seen.sigma_px / 0.4
     }
 
     #[inline(always)]
@@ -211,10 +229,11 @@ impl<'a> Remeasured<'a> {
         let fit = template.align(&levels[level], placement)?;
         let pixel = Point2::from(fit.placement.centre.cast::<f64>().add_scalar(0.5) * step);
         let stretch = (placement.axes.try_inverse()? * fit.placement.axes - Matrix2::identity()).norm();
-        let least_correlation = if matched.is_some() { 0.6 } else { 0.8 } as f32;
+        let least_correlation = LEAST_CORRELATIONS[usize::from(matched.is_none())];
         let is_same =
             fit.correlation > least_correlation && stretch < 0.6 && (pixel - start).norm() < 2.5 * size;
-        let sigma_px = (2.0 * f64::from(fit.sigma)).hypot(0.04) * size.max(step);
+        // Neighbouring pixels share their noise, which doubles the formal sigma.
+        let sigma_px = (2.0 * f64::from(fit.sigma)).hypot(LEAST_SIGMA) * size.max(step);
         is_same.then_some(Observation { view, pixel, sigma_px })
     }
 
