@@ -32,7 +32,7 @@ pub use five_point::five_point;
 pub use homography::{Homography, apply_homography, fit_homography, poses_from_homography};
 pub use model::{Model, Observation, TiePoint, View};
 pub use p3p::p3p;
-pub use panorama::panorama_error;
+pub use panorama::{PanoramaFit, fit_panorama};
 pub use ransac::{Consensus, Estimator, ransac};
 pub use shutter::ShutterMotion;
 pub use similarity::{fit_similarity, nearest_rotation};

@@ -8,7 +8,7 @@ use crate::thinning::Coverage;
 use crate::{Features, Keypoint, MatchedPair};
 
 /// Rays that are nearer to parallel give no useful depth.
-const MIN_ANGLE_DEG: f64 = 1.2;
+pub const MIN_ANGLE_DEG: f64 = 1.2;
 /// How far a point may project from its feature, as a share of the photo's diagonal.
 pub const TOLERANCE: f64 = 0.001;
 const NO_TRACK: u32 = u32::MAX;
@@ -225,14 +225,5 @@ impl<'a> Ties<'a> {
                 .map(|&member| 1.0 / (1.0 + (5.0 * self.misfit(&track.position, member)).powi(2)))
         });
         fits.sum()
-    }
-
-    /// The median, over points, of the widest angle between their rays, in degrees.
-    pub fn median_angle_deg(&self) -> f64 {
-        let angles = self.tracks.iter().filter(|track| !track.members.is_empty()).map(|track| {
-            let centres = track.members.iter().map(|member| self.model.views[member.view as usize].centre());
-            widest_angle(&track.position, centres)
-        });
-        hairline_geometry::median(angles).unwrap_or(0.0).to_degrees()
     }
 }

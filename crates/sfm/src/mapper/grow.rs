@@ -3,6 +3,7 @@
 use hairline_geometry::{Constraints, Effort, Freedom, LensPrior, LensSigmas, adjust};
 use rayon::prelude::*;
 
+use super::register::SAME_ZOOM;
 use super::{Job, Mapper, Pull};
 use crate::calibrate::calibrate;
 
@@ -30,6 +31,7 @@ impl<'a> Mapper<'a> {
             tried_at,
             adjusted_at: 0,
             settled_at: 0,
+            on_trial: true,
             bridged: Vec::new(),
         }
     }
@@ -112,6 +114,9 @@ impl<'a> Mapper<'a> {
     /// Adjusts all views, closes loops, and ties the matches that fit by now.
     fn settle(&mut self) {
         self.adjust_from(0, 2.5);
+        if self.merge_equal_zooms() {
+            self.adjust_from(0, 2.5);
+        }
         self.link_all();
         let loops = self.pairs_where(|pair| self.closes_a_loop(pair));
         if !loops.is_empty() {
@@ -129,6 +134,24 @@ impl<'a> Mapper<'a> {
         self.tried_at.fill([0; 2]);
     }
 
+    /// Undoes the guess that a photo had another zoom setting, once the adjustment has disproved it.
+    fn merge_equal_zooms(&mut self) -> bool {
+        let (model, before) = (&mut self.ties.model, self.lenses.len());
+        for later in (1..before).rev() {
+            let same = |&earlier: &usize| {
+                self.lenses[earlier].0 == self.lenses[later].0
+                    && (model.cameras[earlier].fx / model.cameras[later].fx).ln().abs() < SAME_ZOOM
+            };
+            let Some(earlier) = (0..later).find(same) else { continue };
+            for view in model.views.iter_mut().filter(|view| view.camera >= later) {
+                view.camera = if view.camera == later { earlier } else { view.camera - 1 };
+            }
+            model.cameras.remove(later);
+            self.lenses.remove(later);
+        }
+        self.lenses.len() < before
+    }
+
     fn link_all(&mut self) {
         for pair in self.pairs_where(|pair| self.agrees(pair)) {
             self.ties.link(pair, 1.0);
@@ -139,10 +162,11 @@ impl<'a> Mapper<'a> {
     fn adjust_from(&mut self, first_view: usize, loss_scale: f64) {
         let views = &self.ties.model.views;
         let lenses = self.lenses.iter().enumerate().map(|(camera, (_, prior))| {
-            let LensSigmas { focal, radial: [k1, k2, _], .. } = prior.sigmas;
+            let [k1, k2, _] = prior.sigmas.radial;
             let held = views.len() < super::MIN_VIEWS
                 || views[..first_view].iter().any(|view| view.camera == camera);
-            let main_terms = LensSigmas { focal, radial: [k1, k2, 0.0], ..LensSigmas::default() };
+            let main_terms =
+                LensSigmas { radial: [k1, k2, 0.0], aspect: 0.0, tangential: 0.0, ..prior.sigmas };
             let sigmas = match views.iter().filter(|view| view.camera == camera).count() {
                 _ if held => LensSigmas::default(),
                 ..WINDOW_VIEWS => main_terms,

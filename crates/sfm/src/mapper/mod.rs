@@ -5,7 +5,7 @@ mod register;
 mod seed;
 mod two_views;
 
-use hairline_geometry::LensPrior;
+use hairline_geometry::{LensPrior, Model, TiePoint, widest_angle};
 
 use crate::priors::Trust;
 use crate::ties::Ties;
@@ -25,7 +25,7 @@ struct Job<'a> {
     strongest: Vec<usize>,
     /// Whether most photos match the next one well, as they do not once they are shuffled or renamed.
     in_order: bool,
-    /// Photos that belong to a finished model.
+    /// Photos that an earlier model has dealt with.
     taken: Vec<bool>,
 }
 
@@ -62,6 +62,8 @@ struct Mapper<'a> {
     /// How many views there were at the last adjustment of any kind, and at the last of all views.
     adjusted_at: usize,
     settled_at: usize,
+    /// While starts compete, none may explain its errors away with another zoom setting.
+    on_trial: bool,
     /// Photos whose distance from their partner rests on few points, with the number of those.
     bridged: Vec<(usize, usize)>,
 }
@@ -74,6 +76,14 @@ pub fn map(priors: &Priors, features: &[Features], pairs: &[MatchedPair]) -> Map
     while let Some(mut mapper) = seeds.next(&job) {
         mapper.grow(usize::MAX);
         let group = mapper.finish();
+        // A poor calibration can pass for parallax until the last adjustment removes it.
+        if !has_depth(&group.model) {
+            for view in &group.model.views {
+                job.taken[view.photo] = true;
+                mapping.unplaced.push((view.photo, Unplaced::RotationOnly));
+            }
+            continue;
+        }
         mapping.doubts.extend(mapper.look_alikes());
         let mut counts = vec![0; group.model.views.len()];
         group
@@ -97,8 +107,18 @@ pub fn map(priors: &Priors, features: &[Features], pairs: &[MatchedPair]) -> Map
     mapping.groups.sort_by_key(|group| std::cmp::Reverse(group.model.views.len()));
     mapping.doubts.sort_by_key(|doubt| doubt.0);
     let unplaced = (0..features.len()).filter(|&photo| !job.taken[photo]);
-    mapping.unplaced = unplaced.map(|photo| (photo, job.why_unplaced(photo))).collect();
+    mapping.unplaced.extend(unplaced.map(|photo| (photo, job.why_unplaced(photo))));
+    mapping.unplaced.sort_by_key(|unplaced| unplaced.0);
     mapping
+}
+
+/// Whether the views see many points from clearly different directions.
+fn has_depth(model: &Model) -> bool {
+    let is_wide = |point: &&TiePoint| {
+        let centres = point.observations.iter().map(|seen| model.views[seen.view].centre());
+        widest_angle(&point.position, centres).to_degrees() > 2.0
+    };
+    model.points.iter().filter(is_wide).count() >= MIN_TIE_POINTS.max(model.points.len() / 3)
 }
 
 impl<'a> Job<'a> {

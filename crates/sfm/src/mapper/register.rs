@@ -15,6 +15,8 @@ const MIN_BRIDGING_INLIERS: usize = 4;
 const MIN_INLIER_SHARE: f64 = 0.2;
 /// Points that were placed from one side fit a new view less well than they will once it is adjusted.
 const SLACK: f64 = 3.0;
+/// Focal lengths that differ by less than this share are taken for one zoom setting.
+pub const SAME_ZOOM: f64 = 0.04;
 const MAX_SIGHTINGS: usize = 800;
 
 /// A pair, the side of it that the new photo is on, and the view on the other side.
@@ -247,16 +249,16 @@ impl Mapper<'_> {
         // The first views must settle the focal length before others can be said to differ from it.
         if !guessed
             || self.settled_at < super::MIN_VIEWS
-            || 10 * close_fits(&plain.1) > 7 * sightings.points.len()
+            || 10 * close_fits(&plain.1) > 6 * sightings.points.len()
         {
             return Some(plain);
         }
         let other_zoom = sightings.resect_zoomed(plain.1.camera).filter(|found| {
-            let differs = |camera: usize| (found.camera.fx / cameras[camera].fx).ln().abs() > 0.06;
+            let differs = |camera: usize| (found.camera.fx / cameras[camera].fx).ln().abs() > 2.0 * SAME_ZOOM;
             close_fits(found) > 3 * close_fits(&plain.1) / 2 + MIN_INLIERS
                 && self.cameras_for(photo).all(differs)
         });
-        Some(other_zoom.map_or(plain, |found| (None, found)))
+        other_zoom.map_or(Some(plain), |found| (!self.on_trial).then_some((None, found)))
     }
 
     /// Whether the photo was taken far from this pose, as at the next pier of the same design.

@@ -6,12 +6,13 @@
 use nalgebra::Isometry3;
 use rayon::prelude::*;
 
-use super::two_views::TwoViews;
-use super::{Job, MIN_VIEWS, Mapper};
+use super::two_views::{TwoViews, same_step};
+use super::{Job, MIN_VIEWS, Mapper, has_depth};
 use crate::MatchedPair;
 use crate::lenses::focal_is_guessed;
 
-const TRIAL_VIEWS: usize = 4;
+/// Close rivals grow on, since the first few photos may all be from two spots.
+const TRIAL_VIEWS: [usize; 3] = [4, 8, 16];
 /// Wide pairs are tried first; narrow ones only if nothing else is left.
 const LEAST_ANGLES_DEG: [f64; 2] = [5.0, 2.0];
 /// A photo is left alone after it was in this many starts that came to nothing.
@@ -51,20 +52,42 @@ impl Seeds {
             for zoom in [0.6, 2.0].into_iter().filter(|_| guessed) {
                 starts.extend(self::starts(job, pair, zoom, 0.0));
             }
-            starts.par_iter_mut().for_each(|mapper| mapper.grow(TRIAL_VIEWS));
-            starts.retain(|mapper| {
-                mapper.ties.model.views.len() >= MIN_VIEWS
-                    && mapper.ties.median_angle_deg() > LEAST_ANGLES_DEG[1]
-            });
-            // Where the photos cannot tell focal lengths apart, the usual one stays.
-            let scored = starts.into_iter().map(|mapper| (mapper.ties.support(), mapper));
-            match scored.reduce(|best, other| if other.0 > 1.01 * best.0 { other } else { best }) {
-                Some((_, best)) => return Some(best),
+            match winner(starts) {
+                Some(best) => return Some(Mapper { on_trial: false, ..best }),
                 None => pair.photos.iter().for_each(|&photo| self.failed_starts[photo] += 1),
             }
         }
         None
     }
+}
+
+/// The start that explains the most once it has grown. Of equals, the first.
+fn winner(mut starts: Vec<Mapper>) -> Option<Mapper> {
+    for views in TRIAL_VIEWS {
+        starts.par_iter_mut().for_each(|mapper| mapper.grow(views));
+        starts.retain(|mapper| {
+            mapper.ties.model.views.len() >= MIN_VIEWS && has_depth(&mapper.ties.thinned_model(0, 400))
+        });
+        let mut scored: Vec<_> = starts.into_iter().map(|mapper| (mapper.ties.support(), mapper)).collect();
+        let best = scored.iter().map(|scored| scored.0).fold(0.0, f64::max);
+        scored.retain(|scored| scored.0 > 0.8 * best);
+        scored.sort_by_key(|scored| scored.0 < 0.99 * best);
+        starts = Vec::new();
+        for (_, mapper) in scored {
+            if starts.iter().all(|better| !same_step(seed_step(better), seed_step(&mapper))) {
+                starts.push(mapper);
+            }
+        }
+        if starts.len() < 2 {
+            break;
+        }
+    }
+    starts.into_iter().next()
+}
+
+fn seed_step(mapper: &Mapper) -> Isometry3<f64> {
+    let views = &mapper.ties.model.views;
+    views[1].cam_from_world * views[0].cam_from_world.inverse()
 }
 
 /// A two-view model for each pose that fits the pair, if any of them is wide enough.

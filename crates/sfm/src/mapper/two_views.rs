@@ -1,7 +1,7 @@
 //! What one pair's matches say of its two cameras.
 
 use hairline_geometry::{
-    Camera, Estimator, Homography, RelativePose, essential_matrix, median, panorama_error,
+    Camera, Estimator, Homography, RelativePose, essential_matrix, fit_panorama, median,
     poses_from_homography, ransac,
 };
 use nalgebra::{Isometry3, Point2};
@@ -24,6 +24,11 @@ pub struct Relative {
     pub pose: Isometry3<f64>,
     /// The median angle between matched rays.
     pub angle_deg: f64,
+}
+
+/// Whether two relative poses move the same way, so that an adjustment would bring them together.
+pub fn same_step(one: Isometry3<f64>, other: Isometry3<f64>) -> bool {
+    one.translation.vector.angle(&other.translation.vector).to_degrees() < 11.0
 }
 
 impl TwoViews {
@@ -57,8 +62,7 @@ impl TwoViews {
         for plane in plane.iter().filter(|plane| 10 * plane.inliers.len() > 6 * general.inliers.len()) {
             for pose in poses_from_homography(&plane.model) {
                 let in_front = plane.inliers.iter().filter(|&&i| estimator.in_front(&pose, i)).count();
-                let is_new =
-                    poses.iter().all(|known| known.translation.vector.dot(&pose.translation.vector) < 0.98);
+                let is_new = poses.iter().all(|&known| !same_step(known, pose));
                 if is_new && 10 * in_front > 8 * plane.inliers.len() {
                     poses.push(pose);
                 }
@@ -100,6 +104,9 @@ impl Job<'_> {
             [first, second].map(|all| plane.inliers.iter().map(|&i| all[i]).collect::<Vec<_>>());
         let focal_doubt = (2.5 * priors[0].sigmas.focal.max(priors[1].sigmas.focal)).exp();
         let as_well = 1.5 * plane_error.unwrap_or(0.0) + 0.02 * tolerance;
-        panorama_error(&first, &second, focal_doubt) < as_well.min(0.3 * tolerance)
+        // A hand-held turn has a little parallax, which a wrong focal length would blow up into a false model.
+        fit_panorama(&first, &second, focal_doubt).is_some_and(|fit| {
+            fit.error < if fit.plausible_focal { tolerance } else { as_well.min(0.3 * tolerance) }
+        })
     }
 }

@@ -8,7 +8,7 @@ mod plan;
 
 use std::collections::HashMap;
 
-use hairline_geometry::{Model, Observation, TiePoint};
+use hairline_geometry::{Model, Observation, TiePoint, widest_angle};
 use hairline_kernels::Isa;
 use hairline_photo::Grey;
 use nalgebra::{Matrix2, Point2, Point3, Vector2};
@@ -17,6 +17,7 @@ use rayon::prelude::*;
 use crate::Group;
 use crate::calibrate::calibrate;
 use crate::sampling::sample_square;
+use crate::ties::MIN_ANGLE_DEG;
 use patch::{Pixels, Placement, Template};
 use plan::{Plan, footprint};
 
@@ -60,7 +61,7 @@ pub fn refine(group: &mut Group, load: impl Fn(usize) -> Option<Grey> + Sync) {
         let batch = Batch { model, first_view: index * batch_size, pyramids: pyramids.collect() };
         points.par_iter_mut().for_each(|point| point.measure(&batch));
     }
-    let remeasured = points.into_iter().map(Remeasured::finish).collect();
+    let remeasured = points.into_iter().map(|point| point.finish(model)).collect();
     group.model.points = keeping_weak_links(&model.points, remeasured);
     calibrate(group, 1e-4);
 }
@@ -234,11 +235,16 @@ impl<'a> Remeasured<'a> {
             fit.correlation > least_correlation && stretch < 0.6 && (pixel - start).norm() < 2.5 * size;
         // Neighbouring pixels share their noise, which doubles the formal sigma.
         let sigma_px = (2.0 * f64::from(fit.sigma)).hypot(LEAST_SIGMA) * size.max(step);
-        is_same.then_some(Observation { view, pixel, sigma_px })
+        // A copy of the reference photo measures nothing, and would pass for a perfect measurement.
+        (is_same && fit.correlation < 0.9999).then_some(Observation { view, pixel, sigma_px })
     }
 
-    /// `None` if the patch was found in no other view.
-    fn finish(mut self) -> Option<TiePoint> {
+    /// `None` unless the patch was found from another direction.
+    fn finish(mut self, model: &Model) -> Option<TiePoint> {
+        let centres = self.observations.iter().map(|seen| model.views[seen.view].centre());
+        if widest_angle(&self.point.position, centres).to_degrees() < MIN_ANGLE_DEG {
+            return None;
+        }
         let (reference, others) = self.observations.split_first_mut()?;
         reference.sigma_px = others.iter().map(|seen| seen.sigma_px).reduce(f64::min)?;
         Some(TiePoint { observations: self.observations, ..*self.point })

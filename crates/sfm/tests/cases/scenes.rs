@@ -22,13 +22,26 @@ fn six_views_of_one_plane_all_register() {
 #[test]
 fn six_views_from_one_spot_are_refused_as_rotation_only() {
     let eye = at(1.0, -4.0, 1.5);
-    let views =
-        (0..6).fold(flight(), |flight, i| flight.shot(eye, at(-3.0 + 0.7 * f64::from(i), 0.0, 1.5))).views;
-    let scene = Structures::default().corner();
-    for shots in [shoot(&scene, &views, Positioning::Gps), without_exif(&scene, &views)] {
+    let panorama =
+        (0..6).fold(flight(), |flight, i| flight.shot(eye, at(-3.0 + 0.7 * f64::from(i), 0.0, 1.5)));
+    let hand_held = panorama.clone().unsteady(0.03, 1.0, 1);
+    for shots in [
+        shoot(&Structures::default().corner(), &panorama.views, Positioning::Gps),
+        without_exif(&flat_wall(1), &panorama.views),
+        without_exif(&flat_wall(1), &hand_held.views),
+    ] {
         let mapping = run(&shots);
         assert_eq!(mapping.unplaced, Vec::from_iter((0..6).map(|photo| (photo, Unplaced::RotationOnly))));
     }
+}
+
+#[test]
+fn panoramas_from_three_spots_make_one_model() {
+    let spots_and_turns = (0..12).map(|i| (f64::from(i / 4), f64::from(i % 4)));
+    let panoramas = spots_and_turns.fold(flight(), |flight, (spot, turn)| {
+        flight.shot(at(1.2 * spot - 1.0, -4.0, 1.5), at(1.2 * turn - 4.0, 0.0, 1.5))
+    });
+    all_placed(&without_exif(&Structures::default().corner(), &panoramas.views), 8.0);
 }
 
 #[test]
@@ -102,6 +115,16 @@ fn a_rolling_shutter_is_noticed_and_a_global_one_is_not() {
             all_placed(&shoot(&Structures::default().square_pier(), &views, Positioning::None), 8.0);
         assert_eq!(mapping.groups[0].freedom.motion.is_some(), rolls);
     }
+}
+
+#[test]
+fn a_shaking_hand_is_not_taken_for_a_second_camera() {
+    let mut views = flight().ring(at(0.0, 0.0, 2.0), 5.0, 0.8, 14).unsteady(0.1, 1.0, 5).views;
+    for (view, i) in views.iter_mut().zip((0..).map(f64::from)) {
+        view.motion.rotation = Vector3::new((7.1 * i).sin(), (3.3 * i).cos(), (i * i).sin()) * 0.02;
+    }
+    let mapping = all_placed(&without_exif(&Structures::default().square_pier(), &views), 8.0);
+    assert_eq!(mapping.groups[0].model.cameras.len(), 1);
 }
 
 #[test]
