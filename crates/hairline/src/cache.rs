@@ -57,6 +57,11 @@ impl Cache {
         write_atomically(&self.path(key), &bytes)
     }
 
+    /// For a result that only served a later one. A leftover file does no harm.
+    pub fn remove(&self, key: &Key) {
+        let _ = fs::remove_file(self.path(key));
+    }
+
     pub fn get_or_compute<T, E>(&self, key: &Key, compute: impl FnOnce() -> Result<T, E>) -> Result<T, E>
     where
         T: Serialize + DeserializeOwned,

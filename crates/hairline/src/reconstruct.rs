@@ -1,21 +1,29 @@
-//! Only the model: cameras and tie points, with a scale and a position.
+//! Only the model: cameras and tie points, with a scale and a position, and the surface.
 
 use std::fs;
 
 use anyhow::{Result, bail};
 use hairline_exchange::colmap_text;
-use hairline_report::quality_page;
+use hairline_report::{ASSETS, ModelView, quality_page};
 use hairline_survey::Inspection;
 
 use crate::discover::discover;
 use crate::job::Job;
 use crate::output::Output;
 use crate::place::{PlaceOptions, place};
+use crate::surface::{SurfaceOptions, SurfaceStage};
+use crate::surface_files::write_surfaces;
 
-/// Writes `colmap/`, `inspection.json`, and the quality page as `index.html`.
+/// Writes `colmap/`, `inspection.json`, and the quality page as `index.html`; with `surface`, also
+/// `dense.ply`, `dense.las` and `model.glb`.
 ///
 /// The result has no models if no photos could be placed; each photo then has its reason.
-pub fn reconstruct_sparse(job: &Job, options: &PlaceOptions) -> Result<Inspection> {
+pub fn reconstruct(
+    job: &Job,
+    options: &PlaceOptions,
+    surface: Option<&SurfaceOptions>,
+) -> Result<Inspection> {
+    let stage = surface.map(SurfaceStage::new).transpose()?;
     let photos = discover(&job.photos, &job.exclude, None)?;
     let output = Output::open(&job.out)?;
     let earlier = output.earlier_inspection()?.unwrap_or_default();
@@ -23,7 +31,18 @@ pub fn reconstruct_sparse(job: &Job, options: &PlaceOptions) -> Result<Inspectio
         bail!("{} holds measured cracks, which this would discard; choose another folder", job.out.display());
     }
     let placement = place(job, &photos.files, &output, options)?;
-    let inspection = placement.inspection(&photos.files)?;
+    let mut inspection = placement.inspection(&photos.files)?;
+    let surfaces = stage
+        .map_or(Ok(Vec::new()), |stage| stage.build(job, &photos.files, &output.cache, &placement.models))?;
+    write_surfaces(&output, &placement.models, &surfaces, &[])?;
+    let mut scripts = Vec::new();
+    for ((placed, surface), record) in placement.models.iter().zip(&surfaces).zip(&mut inspection.models) {
+        record.warnings.extend(surface.warning());
+        let (model, mesh, texture) = (&placed.model, surface.caster.mesh(), &surface.texture);
+        let script = ModelView { model, mesh, texture, coverage: &[], cracks: &[], legends: &[] }.script();
+        output.write(&script.path, &script.bytes)?;
+        scripts.push(script.path);
+    }
 
     let mut clouds = Vec::new();
     for (placed, record) in placement.models.iter().zip(&inspection.models) {
@@ -36,7 +55,8 @@ pub fn reconstruct_sparse(job: &Job, options: &PlaceOptions) -> Result<Inspectio
     remove_models_past(&output, inspection.models.len(), earlier.models.len());
     output.write_inspection(&inspection)?;
     let title = photos.root.file_name().unwrap_or_default().to_string_lossy();
-    output.write("index.html", quality_page(&title, &inspection, &clouds).as_bytes())?;
+    output.write("index.html", quality_page(&title, &inspection, &clouds, &scripts).as_bytes())?;
+    output.remove_stale(ASSETS, &scripts.into_iter().collect());
     Ok(inspection)
 }
 

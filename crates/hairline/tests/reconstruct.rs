@@ -237,7 +237,7 @@ fn a_run_that_can_give_nothing_fails_and_says_why() {
     fs::write(folder.path().join("photos/a.jpg"), blank).unwrap();
     fs::write(folder.path().join("gcp.txt"), "EPSG:32633\n431250 5412870 312 ten 20 a.jpg\n").unwrap();
     for (flags, expected) in [
-        (&[][..], "add --sparse"),
+        (&["--mesh", "missing.obj"][..], "cannot read the mesh missing.obj"),
         (&["--sparse"], "not placed a.jpg"),
         (&["--sparse", "--gcp", "gcp.txt"], "gcp.txt, line 2: \"ten\" is not a number"),
         (&["--sparse", "--cameras", "photos"], "no COLMAP folder"),

@@ -1,10 +1,12 @@
 //! The report and the tables of an inspection, as bytes to write.
 
+mod model_view;
 mod page;
 mod pictures;
 mod quality;
 mod table;
 
+pub use model_view::{Layer, Legend, MODEL_VIEW_SCRIPT, MODEL_VIEW_STYLE, ModelView, model_views_html};
 pub use page::{ReportFile, report_files, script_safe_json};
 pub use pictures::{PictureLayout, Pictures};
 pub use quality::quality_page;

@@ -78,7 +78,11 @@ fn points_a_millimetre_apart_keep_their_places_at_a_large_northing() {
         normal: [0.0, 0.0, 1.0],
         colour: [1, 2, 255],
     });
-    let file = files::las(&cloud, files::LasSystem { origin: [431_250.0, 5_400_000.0, 312.0], unit_m: 1.0, epsg: Some(32633) }).unwrap();
+    let file = files::las(
+        &cloud,
+        files::LasSystem { origin: [431_250.0, 5_400_000.0, 312.0], unit_m: 1.0, epsg: Some(32633) },
+    )
+    .unwrap();
     let scaled = |at: usize, axis: usize| {
         let number = |at: usize| f64::from_le_bytes(file[at..at + 8].try_into().unwrap());
         f64::from(i32::from_le_bytes(file[at + 4 * axis..][..4].try_into().unwrap())) * number(131 + 8 * axis)

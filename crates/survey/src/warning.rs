@@ -31,6 +31,7 @@ pub enum WarningKind {
     Control,
     Geotags,
     UnknownOrientation,
+    NoSurface,
 }
 
 impl WarningKind {

@@ -7,6 +7,7 @@ mod export;
 mod inspect;
 mod notices;
 mod reconstruct;
+mod surface;
 mod targets;
 mod units;
 

@@ -4,19 +4,22 @@ use clap::Args;
 use hairline::{Crs, Job, PlaceOptions};
 use hairline_survey::ModelRecord;
 
+use super::surface::SurfaceFlags;
 use super::{JobFlags, counted, notices};
 
-/// Place the cameras and give the model its scale and position
+/// Place the cameras and build a textured model, with its scale and position
 #[derive(Args)]
-#[command(after_help = "Example: hairline reconstruct photos/ --sparse --gcp gcp_list.txt -o out")]
+#[command(after_help = "Example: hairline reconstruct photos/ --gcp gcp_list.txt -o out")]
 pub struct Reconstruct {
     #[command(flatten)]
     job: JobFlags,
     /// Stop at cameras and tie points
-    #[arg(long)]
+    #[arg(long, conflicts_with_all = ["detail", "mesh"])]
     sparse: bool,
     #[command(flatten)]
     place: PlaceFlags,
+    #[command(flatten)]
+    surface: SurfaceFlags,
 }
 
 #[derive(Args)]
@@ -43,12 +46,8 @@ impl From<PlaceFlags> for PlaceOptions {
 
 impl Reconstruct {
     pub fn run(self) -> anyhow::Result<String> {
-        anyhow::ensure!(
-            self.sparse,
-            "this version builds no dense surface; add --sparse for cameras and tie points"
-        );
-        let job = Job::from(self.job);
-        let inspection = hairline::reconstruct_sparse(&job, &self.place.into())?;
+        let (job, surface) = (Job::from(self.job), (!self.sparse).then(|| self.surface.into()));
+        let inspection = hairline::reconstruct(&job, &self.place.into(), surface.as_ref())?;
         notices::of_inspection(&inspection);
         notices::of_models(&inspection);
         anyhow::ensure!(!inspection.models.is_empty(), "no photos could be placed, for the reasons above");

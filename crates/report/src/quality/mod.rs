@@ -10,10 +10,15 @@ use hairline_survey::{
 };
 
 use self::html::{escaped, facts, fixed, table, warnings};
-use crate::STYLE;
+use crate::{STYLE, model_views_html};
 
-/// A whole page. `clouds` holds each model's tie points.
-pub fn quality_page(title: &str, inspection: &Inspection, clouds: &[Vec<[f64; 3]>]) -> String {
+/// A whole page. `clouds` holds each model's tie points, and `scripts` the paths of their 3D views, if any.
+pub fn quality_page(
+    title: &str,
+    inspection: &Inspection,
+    clouds: &[Vec<[f64; 3]>],
+    scripts: &[String],
+) -> String {
     let has_doubt = |photo: &&PhotoRecord| {
         photo.warnings.iter().any(|warning| warning.kind == WarningKind::DoubtfulPosition)
     };
@@ -42,7 +47,8 @@ pub fn quality_page(title: &str, inspection: &Inspection, clouds: &[Vec<[f64; 3]
          <style>\n{STYLE}{own_style}</style>\n<body>\n\
          <header><div><p class=\"brand\">hairline {version}</p><h1>{title}: model quality</h1></div>\
          <span>{headline}</span></header>\n\
-         <main>\n{cautions}{models}{}</main>\n</body>\n</html>\n",
+         <main>\n{cautions}{}{models}{}</main>\n</body>\n</html>\n",
+        model_views_html(scripts),
         photo_notes(inspection)
     )
 }
