@@ -18,6 +18,8 @@ pub struct WidthModel {
     pub edge_px: f32,
     /// The same, as it goes on growing up to 8 px of width.
     pub edge_share: f32,
+    /// A tone curve flattens towards white, which hides some of a crack's darkness on a bright surface.
+    pub bright_px: f32,
     /// Worn rims look like crack, but a gauge leaves them out.
     pub rim_mm: f32,
 }
@@ -33,7 +35,7 @@ pub struct Width {
 }
 
 impl WidthModel {
-    pub const FITTED: WidthModel = WidthModel { edge_px: 0.48, edge_share: 0.09, rim_mm: 0.08 };
+    pub const FITTED: WidthModel = WidthModel { edge_px: 0.505, edge_share: 0.057, bright_px: 0.2, rim_mm: 0.078 };
 
     pub fn width(&self, valley: &Valley) -> Width {
         let ramp = |value: f32, from: f32, to: f32| ((value - from) / (to - from)).clamp(0.0, 1.0);
@@ -44,7 +46,8 @@ impl WidthModel {
         let opening = by_darkness + by_edges * (valley.span_px - by_darkness);
         let edges = self.edge_px * ramp(valley.missing_px, 1.5, 2.5).max(by_edges)
             + self.edge_share * opening.min(8.0);
-        let with_rims_px = opening + edges;
+        let bright = ramp(valley.surface, 158.0, 183.0) * opening.min(RESOLVED_PX);
+        let with_rims_px = opening + edges + self.bright_px * bright;
         // A broad, pale valley is either a blurred hairline or a wider crack full of dust.
         let ambiguity = (valley.span_px - with_rims_px - 2.5).max(0.0);
         let clipped = if valley.surface > 250.0 { 0.5 + 0.1 * opening } else { 0.0 };
@@ -75,7 +78,7 @@ impl Width {
     /// 95 %, either way, for an exact scale.
     pub fn uncertainty_px(&self, mm_per_px: Option<f32>) -> f32 {
         /// How far rims and gauge readings scatter.
-        const SPREAD_MM: f32 = 0.04;
+        const SPREAD_MM: f32 = 0.046;
         self.spread_px.hypot(mm_per_px.map_or(0.0, |mm_per_px| SPREAD_MM / mm_per_px))
     }
 

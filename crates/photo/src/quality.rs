@@ -6,14 +6,12 @@ use crate::Grey;
 
 const TILE: usize = 96;
 const MOST_TILES_ACROSS: usize = 7;
-/// The long difference spans this many steps either way; the short one, one.
-const LONG: usize = 5;
-/// Tiles whose strongest features span fewer grey levels say nothing about sharpness.
-const LEAST_CONTRAST: f32 = 10.0;
+/// Weaker edges than this, as a product of two slopes, say nothing about sharpness.
+const LEAST_EDGE: i64 = 8;
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Quality {
-    /// The Gaussian σ of the sharpest features, in the most blurred direction. `None` for a blank photo.
+    /// The Gaussian σ of the strongest edges, in the most blurred direction. `None` for a blank photo.
     pub blur_px: Option<f32>,
     /// The usual difference between pixels four apart, as a share of the brightness.
     pub roughness: f32,
@@ -36,19 +34,18 @@ impl Quality {
         let corners = starts(grey.height).flat_map(|top| starts(grey.width).map(move |left| (left, top)));
         let tiles: Vec<_> =
             corners.map(|(x, y)| grey.crop(x, y, TILE.min(grey.width), TILE.min(grey.height))).collect();
-        let blur = |way| quantile(tiles.iter().filter_map(|tile| blur_along(tile, way)).collect(), 0.25);
+        let mut roughnesses: Vec<_> = tiles.iter().map(roughness).collect();
+        roughnesses.sort_by(f32::total_cmp);
         Quality {
-            blur_px: [(1, 0), (0, 1), (1, 1), (1, -1)].into_iter().filter_map(blur).reduce(f32::max),
-            roughness: quantile(tiles.iter().map(roughness).collect(), 0.5).unwrap_or(0.0),
+            blur_px: [(1, 0), (0, 1), (1, 1), (1, -1)]
+                .into_iter()
+                .filter_map(|way| blur_along(&tiles, way))
+                .reduce(f32::max),
+            roughness: roughnesses[tiles.len() / 2],
             brightness: rank(&histogram, count / 2) as u8,
             clipped: histogram[253..].iter().sum::<usize>() as f32 / count as f32,
         }
     }
-}
-
-fn quantile(mut values: Vec<f32>, share: f32) -> Option<f32> {
-    values.sort_by(f32::total_cmp);
-    values.get((values.len() as f32 * share) as usize).copied()
 }
 
 /// The value with `below` counts under it.
@@ -73,28 +70,37 @@ fn roughness(tile: &Grey) -> f32 {
     rows.sum::<u32>() as f32 / (2 * brightness).max(1) as f32
 }
 
-/// A blurred feature's short difference is a small part of its long one, whatever its contrast.
-fn blur_along(tile: &Grey, (dx, dy): (isize, isize)) -> Option<f32> {
-    let (step, across) = (dy * tile.width as isize + dx, (dx * tile.width as isize - dy).unsigned_abs());
-    let (step, margin) = (step.unsigned_abs(), LONG + 1);
-    // Summing three pixels along the feature lowers the noise.
-    let shifted = |by: usize| tile.pixels.get(by..).unwrap_or_default().iter().map(|&value| u16::from(value));
-    let sums: Vec<_> =
-        shifted(0).zip(shifted(across)).zip(shifted(2 * across)).map(|((a, b), c)| a + b + c).collect();
-    let strongest = |reach: usize| {
-        let mut histogram = [0usize; 766];
-        for y in (margin..tile.height.saturating_sub(margin)).step_by(2) {
-            for x in margin..tile.width.saturating_sub(margin) {
-                let at = y * tile.width + x - across;
-                histogram[usize::from(sums[at + reach * step].abs_diff(sums[at - reach * step]))] += 1;
-            }
+/// At an edge blurred by σ, the first derivative is about σ² times the third, whatever the contrast.
+///
+/// Edges are picked on the two lines beside the one that is measured, so that noise averages away.
+/// That cannot see the finest grain, so a pick that includes the line itself, which noise sharpens, caps it.
+fn blur_along(tiles: &[Grey], way: (isize, isize)) -> Option<f32> {
+    Some(edge_blur(tiles, way, false)?.min(2.0 * edge_blur(tiles, way, true)?))
+}
+
+fn edge_blur(tiles: &[Grey], (dx, dy): (isize, isize), with_own_line: bool) -> Option<f32> {
+    const MARGIN: usize = 3;
+    let (mut first, mut third, mut count) = (0, 0, 0);
+    for tile in tiles {
+        let width = tile.width as isize;
+        let (step, across) = ((dy * width + dx).unsigned_abs(), (dx * width - dy).unsigned_abs());
+        let difference = |at: usize, reach: usize| {
+            i64::from(tile.pixels[at + reach * step]) - i64::from(tile.pixels[at - reach * step])
+        };
+        let rise = |at: usize| difference(at, 1) + difference(at, 2);
+        let slope = |at: usize| rise(at - across) + rise(at + across) + i64::from(with_own_line) * rise(at);
+        for y in (MARGIN..tile.height.saturating_sub(MARGIN)).step_by(3) {
+            let row = y * tile.width + MARGIN..(y * tile.width + tile.width).saturating_sub(MARGIN);
+            let Some((at, slope)) = row.map(|at| (at, slope(at))).max_by_key(|(_, slope)| slope.abs()) else {
+                continue;
+            };
+            first += slope * difference(at, 1);
+            third += slope * (2 * difference(at, 1) - difference(at, 2));
+            count += 1;
         }
-        let count: usize = histogram.iter().sum();
-        rank(&histogram, count - count.div_ceil(400 / reach)) as f32 / 3.0
-    };
-    let (short, long) = (strongest(1), strongest(LONG));
-    // For a step blurred by σ the ratio is erf(1 / σ√2) / erf(5 / σ√2), which this inverts within 10 %.
-    let sigma = 0.8 * (long / short.max(0.1)).min(LONG as f32);
-    (long >= LEAST_CONTRAST)
-        .then(|| (sigma * sigma - 0.35).max(0.0).sqrt() * (dx as f32).hypot(dy as f32).sqrt())
+    }
+    // The factor lies between a step's and a line's; the differences themselves blur a little.
+    let variance =
+        0.72 * (dx * dx + dy * dy) as f32 * (first as f32 / third.max(first / 50).max(1) as f32 - 0.7);
+    (first > LEAST_EDGE * count).then(|| variance.max(0.0).sqrt())
 }

@@ -79,7 +79,9 @@ impl Figures {
         let length: f64 = points().map(|(_, share, _)| share).sum();
         let measured: f64 = points().filter_map(|(_, share, width)| width.map(|_| share)).sum();
         let area: f64 = points().filter_map(|(_, share, width)| Some(share * width?)).sum();
-        let mean_width = (measured > 0.0).then(|| area / measured);
+        let widest = widest(lines, &stations, window);
+        // On a short crack, one pore can lift the mean above every median.
+        let mean_width = widest.filter(|_| measured > 0.0).map(|widest| widest.width.value.min(area / measured));
 
         let origin = lines[0].points[0];
         let weighted = || {
@@ -104,7 +106,7 @@ impl Figures {
                 .1
                 .max(lengths.iter().copied().fold(0.0, f64::max)),
             mean_width,
-            widest: widest(lines, &stations, window),
+            widest,
             measured_share: measured / length.max(f64::MIN_POSITIVE),
             centroid: origin + middle,
             axis: spread.eigenvectors.column(spread.eigenvalues.imax()).into(),

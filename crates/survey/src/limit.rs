@@ -5,7 +5,7 @@
 use hairline_photo::Quality;
 
 /// The upper ends of the table's classes, as `Quality` measures them.
-pub const BLUR_COLUMNS_PX: [f32; 4] = [1.1, 1.5, 2.0, 2.8];
+pub const BLUR_COLUMNS_PX: [f32; 4] = [1.1, 1.5, 2.0, 3.0];
 pub const ROUGHNESS_ROWS: [f32; 4] = [0.015, 0.03, 0.06, f32::INFINITY];
 
 const LIMITS_PX: [[f64; 4]; 4] = [[0.0; 4]; 4];

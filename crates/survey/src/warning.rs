@@ -4,7 +4,7 @@ use hairline_photo::Quality;
 use serde::{Deserialize, Serialize};
 
 /// From here on hairlines are lost, so that a cracked surface looks sound.
-const BLURRED_PX: f32 = 1.9;
+const BLURRED_PX: f32 = 1.7;
 const DARK_LEVEL: u8 = 25;
 const CLIPPED_SHARE: f32 = 0.2;
 
