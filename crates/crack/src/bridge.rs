@@ -2,7 +2,8 @@
 
 use std::collections::HashMap;
 
-use crate::Groups;
+use hairline_geometry::Groups;
+
 use crate::graph::Graph;
 use crate::line::{Point, direction, heading, length, normals};
 

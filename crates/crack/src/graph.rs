@@ -2,7 +2,8 @@
 
 use std::collections::{HashMap, HashSet};
 
-use crate::Groups;
+use hairline_geometry::Groups;
+
 use crate::canvas::{Canvas, Radii};
 use crate::line::{Point, length, pixel_centre};
 

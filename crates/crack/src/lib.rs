@@ -36,39 +36,3 @@ fn quantile(values: &mut [f32], share: f32) -> Option<f32> {
 fn median(values: impl IntoIterator<Item = f32>) -> Option<f32> {
     quantile(&mut values.into_iter().collect::<Vec<_>>(), 0.5)
 }
-
-/// Groups of indices, each named by its lowest member.
-struct Groups(Vec<usize>);
-
-impl Groups {
-    fn new(count: usize) -> Groups {
-        Groups((0..count).collect())
-    }
-
-    fn root(&mut self, mut index: usize) -> usize {
-        while self.0[index] != index {
-            self.0[index] = self.0[self.0[index]];
-            index = self.0[index];
-        }
-        index
-    }
-
-    fn join(&mut self, a: usize, b: usize) {
-        let (a, b) = (self.root(a), self.root(b));
-        self.0[a.max(b)] = a.min(b);
-    }
-
-    /// Sorts items into their groups, in the order of each group's first item.
-    fn gather<T>(&mut self, items: impl IntoIterator<Item = (usize, T)>) -> Vec<Vec<T>> {
-        let (mut places, mut groups) = (vec![usize::MAX; self.0.len()], Vec::<Vec<T>>::new());
-        for (index, item) in items {
-            let place = &mut places[self.root(index)];
-            if *place == usize::MAX {
-                *place = groups.len();
-                groups.push(Vec::new());
-            }
-            groups[*place].push(item);
-        }
-        groups
-    }
-}

@@ -2,11 +2,11 @@
 
 use std::ops::Range;
 
+use hairline_geometry::Groups;
 use hairline_photo::{Grey, Raster};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use crate::Groups;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub(crate) struct Run {

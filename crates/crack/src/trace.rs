@@ -1,5 +1,6 @@
 //! From a mask to one record for each connected crack.
 
+use hairline_geometry::Groups;
 use hairline_photo::Grey;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
@@ -11,7 +12,7 @@ use crate::line::{Point, pixels_under};
 use crate::mask::Mask;
 use crate::profile::valleys;
 use crate::width::{Width, WidthModel};
-use crate::{Groups, bridge, chord, junction};
+use crate::{bridge, chord, junction};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]

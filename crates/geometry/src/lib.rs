@@ -9,6 +9,7 @@ mod adjust;
 mod camera;
 mod epipolar;
 mod five_point;
+mod groups;
 mod homography;
 mod least_squares;
 mod model;
@@ -29,6 +30,7 @@ pub use adjust::{
 pub use camera::{Camera, camera_centre};
 pub use epipolar::{Fundamental, RelativePose, essential_matrix, fit_fundamental, squared_sampson_error};
 pub use five_point::five_point;
+pub use groups::Groups;
 pub use homography::{Homography, apply_homography, fit_homography, poses_from_homography};
 pub use model::{Model, Observation, TiePoint, View};
 pub use p3p::p3p;

@@ -136,6 +136,8 @@ pub enum ScaleSource {
     /// Good enough to measure with, but not to grade.
     LaserRange,
     Tag,
+    /// The photo is placed in a model that has a scale.
+    Model,
 }
 
 /// Millimetres are `None` without a scale, and widths also where none could be measured.
@@ -159,6 +161,13 @@ pub struct Crack {
     /// The maximum is too narrow to resolve, and follows from the crack's darkness.
     pub width_inferred: bool,
     pub area_mm2: Option<f64>,
+    /// The id of the model that it lies on. Without one, it was measured in a single photo.
+    pub model: Option<usize>,
+    /// Weighted by area. Like the next two, it is `None` off the model.
+    pub centroid: Option<[f64; 3]>,
+    /// The unit vector along which it mostly runs, pointing upwards.
+    pub direction: Option<[f64; 3]>,
+    pub widest_at: Option<[f64; 3]>,
     /// Empty off the model.
     pub branches: Vec<Branch>,
     /// The best one first.
