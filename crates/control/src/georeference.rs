@@ -85,7 +85,7 @@ impl Evidence<'_> {
             ScaleSource::ControlPoints => control.len() >= 3,
             ScaleSource::ScaleBars => self.spans.0.len() >= 2,
             ScaleSource::Rtk => true,
-            ScaleSource::Tags | ScaleSource::Gps => false,
+            ScaleSource::Tags | ScaleSource::Gps | ScaleSource::Photos => false,
         };
         let mut notices = Vec::new();
         let scale = Estimate::combine(

@@ -29,6 +29,8 @@ pub enum ScaleSource {
     Tags,
     Rtk,
     Gps,
+    /// The pixel size, distance or laser range of each photo.
+    Photos,
 }
 
 impl std::fmt::Display for ScaleSource {
@@ -39,6 +41,7 @@ impl std::fmt::Display for ScaleSource {
             ScaleSource::Tags => "printed tags",
             ScaleSource::Rtk => "RTK",
             ScaleSource::Gps => "plain GPS",
+            ScaleSource::Photos => "the photos' pixel size or distance",
         })
     }
 }

@@ -7,7 +7,6 @@ use hairline_photo::{Grey, Raster};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub(crate) struct Run {
     pub y: u32,

@@ -35,7 +35,8 @@ pub struct Width {
 }
 
 impl WidthModel {
-    pub const FITTED: WidthModel = WidthModel { edge_px: 0.505, edge_share: 0.057, bright_px: 0.2, rim_mm: 0.078 };
+    pub const FITTED: WidthModel =
+        WidthModel { edge_px: 0.505, edge_share: 0.057, bright_px: 0.2, rim_mm: 0.078 };
 
     pub fn width(&self, valley: &Valley) -> Width {
         let ramp = |value: f32, from: f32, to: f32| ((value - from) / (to - from)).clamp(0.0, 1.0);

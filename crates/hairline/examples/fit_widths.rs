@@ -36,7 +36,9 @@ impl Sample {
     /// The width and its uncertainty; a missing valley counts as a width of zero.
     fn measured_mm(&self, model: &WidthModel) -> [f64; 2] {
         let (width, scale) = (self.valley.map(|valley| model.width(&valley)), Some(self.mm_per_px as f32));
-        width.map_or([0.0; 2], |width| [width.px(scale), width.uncertainty_px(scale)].map(|px| f64::from(px) * self.mm_per_px))
+        width.map_or([0.0; 2], |width| {
+            [width.px(scale), width.uncertainty_px(scale)].map(|px| f64::from(px) * self.mm_per_px)
+        })
     }
 
     fn error_mm(&self, model: &WidthModel) -> f64 {
@@ -51,14 +53,28 @@ impl Sample {
 fn rendered(seed: u64) -> Result<Sample, Box<dyn Error>> {
     let spread = |step: f64| (seed as f64 * step).fract();
     let (width_px, mm_per_px) = (0.6 * 20f64.powf(spread(0.618_034)), 0.15 * 4f64.powf(spread(0.414_214)));
-    let mut options = WallOptions { width_px: 48, height_px: 16, mm_per_px, clutter: Clutter::NONE, ..WallOptions::default() };
+    let mut options = WallOptions {
+        width_px: 48,
+        height_px: 16,
+        mm_per_px,
+        clutter: Clutter::NONE,
+        ..WallOptions::default()
+    };
     options.concrete.seed = seed;
     let mut wall = Wall::new(&options);
-    let (start_mm, width_mm) = (Point2::new(23.5 + spread(0.732_051), -20.0) * mm_per_px, width_px * mm_per_px);
-    let straight = CrackSpec { heading_rad: 90f64.to_radians(), taper: false, wander_rad: 0.0, wobble: 0.0, ..CrackSpec::default() };
+    let (start_mm, width_mm) =
+        (Point2::new(23.5 + spread(0.732_051), -20.0) * mm_per_px, width_px * mm_per_px);
+    let straight = CrackSpec {
+        heading_rad: 90f64.to_radians(),
+        taper: false,
+        wander_rad: 0.0,
+        wobble: 0.0,
+        ..CrackSpec::default()
+    };
     wall.add_crack(&CrackSpec { start_mm, width_mm, length_mm: 60.0 * mm_per_px, seed, ..straight });
     let grey = Photo::decode(&wall.jpeg(&CameraEffects::random(1000 + seed)))?.image.grey();
-    let levels: Vec<_> = (0..48).map(|x| (((6..11).map(|y| u32::from(grey[(x, y)])).sum::<u32>() + 2) / 5) as u8).collect();
+    let levels: Vec<_> =
+        (0..48).map(|x| (((6..11).map(|y| u32::from(grey[(x, y)])).sum::<u32>() + 2) / 5) as u8).collect();
     Ok(Sample { site: None, width_mm, mm_per_px, valley: Valley::of_levels(&levels) })
 }
 
@@ -75,7 +91,8 @@ fn fit(samples: &[&Sample]) -> WidthModel {
         let (mut normal, mut pull) = (Matrix4::zeros(), Vector4::zeros());
         for sample in samples {
             let error = |constants| sample.error_mm(&model(constants)) / sample.tolerance_mm();
-            let slope = Vector4::from_fn(|i, _| (error(constants + Vector4::ith(i, 0.01)) - error(constants)) / 0.01);
+            let slope =
+                Vector4::from_fn(|i, _| (error(constants + Vector4::ith(i, 0.01)) - error(constants)) / 0.01);
             let weight = match sample.site {
                 Some(_) => 1.0 / (real * error(constants).abs().max(0.1)),
                 None => 2.0 * RENDERED_WEIGHT / RENDERED_CRACKS as f64,
@@ -91,25 +108,34 @@ fn fit(samples: &[&Sample]) -> WidthModel {
 fn print_scores(title: &str, scored: &[(&Sample, WidthModel)]) {
     let count = scored.len() as f64;
     let mean_error = scored.iter().map(|(sample, model)| sample.error_mm(model).abs()).sum::<f64>() / count;
-    let inside = scored.iter().filter(|(sample, model)| sample.error_mm(model).abs() <= sample.measured_mm(model)[1]).count();
+    let inside = scored
+        .iter()
+        .filter(|(sample, model)| sample.error_mm(model).abs() <= sample.measured_mm(model)[1])
+        .count();
     let mut intervals: Vec<_> = scored.iter().map(|(sample, model)| sample.measured_mm(model)[1]).collect();
     intervals.sort_by(f64::total_cmp);
     let (share, median) = (100.0 * inside as f64 / count, intervals[intervals.len() / 2]);
-    println!("{title}: {count} profiles, mean error {mean_error:.4} mm, {share:.1} % inside intervals of median ± {median:.3} mm");
+    println!(
+        "{title}: {count} profiles, mean error {mean_error:.4} mm, {share:.1} % inside intervals of median ± {median:.3} mm"
+    );
 }
 
 fn main() -> Result<(), Box<dyn Error>> {
     let mut samples = (0..RENDERED_CRACKS).map(rendered).collect::<Result<Vec<_>, _>>()?;
-    for row in csv::Reader::from_path(std::env::args_os().nth(1).ok_or("usage: fit_widths widths.csv")?)?.deserialize() {
+    for row in csv::Reader::from_path(std::env::args_os().nth(1).ok_or("usage: fit_widths widths.csv")?)?
+        .deserialize()
+    {
         let Row { site, width_mm, mm_per_px, profile } = row?;
-        let levels = profile.split_whitespace().map(|level| level.parse().map(|level: f32| level.round() as u8));
+        let levels =
+            profile.split_whitespace().map(|level| level.parse().map(|level: f32| level.round() as u8));
         let valley = Valley::of_levels(&levels.collect::<Result<Vec<_>, _>>()?);
         samples.push(Sample { site: Some(site), width_mm, mm_per_px, valley });
     }
     println!("fitted to everything: {:.3?}", fit(&Vec::from_iter(&samples)));
     let mut held_out = Vec::new();
     for site in samples.iter().flat_map(|sample| &sample.site).collect::<BTreeSet<_>>() {
-        let (own, others): (Vec<_>, Vec<_>) = samples.iter().partition(|sample| sample.site.as_ref() == Some(site));
+        let (own, others): (Vec<_>, Vec<_>) =
+            samples.iter().partition(|sample| sample.site.as_ref() == Some(site));
         let model = fit(&others);
         held_out.extend(own.into_iter().map(|sample| (sample, model)));
     }

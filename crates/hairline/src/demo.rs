@@ -1,17 +1,29 @@
-//! Renders a wall with known cracks, inspects it, and sets what was found beside the truth.
+//! Renders a small bridge with known cracks, inspects it, and sets what was found beside the truth.
 
+use std::f64::consts::TAU;
 use std::path::Path;
 
-use anyhow::Result;
-use hairline_survey::{Crack, GivenScale, ScaleOptions};
-use hairline_synth::{CameraEffects, Scatter, Wall, WallOptions};
+use anyhow::{Context, Result};
+use hairline_geodesy::Crs;
+use hairline_survey::{Crack, Inspection};
+use hairline_synth::{Clutter, Drone, Flight, Positioning, Scatter, Scene, Structures};
+use nalgebra::{Point3, Vector3};
+use rayon::prelude::*;
 
 use crate::inspect::{InspectOptions, inspect};
 use crate::job::Job;
 use crate::output::Output;
+use crate::workers::progress_bar;
 
-const MM_PER_PX: f64 = 0.25;
-const PHOTO: &str = "photos/demo-wall.jpg";
+const MM_PER_PX: f64 = 0.9;
+const CRACKED_FACES: [(&str, usize); 6] = [
+    ("beam south", 3),
+    ("beam north", 2),
+    ("pier 1 south", 1),
+    ("pier 1 west", 1),
+    ("pier 1 north", 1),
+    ("pier 2", 2),
+];
 
 /// A rendered crack and the one found in its place. Either may be missing.
 pub struct Comparison {
@@ -21,33 +33,76 @@ pub struct Comparison {
 }
 
 pub fn demo(out: &Path) -> Result<Vec<Comparison>> {
-    let mut wall = Wall::new(&WallOptions {
-        width_px: 3000,
-        height_px: 2000,
-        mm_per_px: MM_PER_PX,
-        ..WallOptions::default()
-    });
-    wall.scatter_cracks(&Scatter { count: 8, length_mm: 150.0..=350.0, ..Scatter::at_resolution(MM_PER_PX) });
-    Output::open(out)?.write(PHOTO, &wall.jpeg(&CameraEffects::default()))?;
+    let (scene, views) = (cracked_bridge()?, survey().views);
+    let drone = Drone { positioning: Positioning::Rtk, ..Drone::default() };
+    let (output, bar) = (Output::open(out)?, progress_bar("Rendering", views.len()));
+    let render = |(index, view)| {
+        let name = format!("photos/demo-{:02}.jpg", index + 1);
+        output.write(&name, &drone.jpeg(&scene, view))?;
+        bar.inc(1);
+        Ok(out.join(name))
+    };
+    let photos: Vec<_> = views.par_iter().enumerate().map(render).collect::<Result<_>>()?;
+    bar.finish_and_clear();
+    drop(output);
+    compare(&scene, &drone, inspect(&Job::new(photos, out), &InspectOptions::default())?)
+}
 
-    let scale = ScaleOptions { given: Some(GivenScale::GsdMm(MM_PER_PX)), ..ScaleOptions::default() };
-    let inspection =
-        inspect(&Job::new([out.join(PHOTO)], out), &InspectOptions { scale, ..InspectOptions::default() })?;
-    let mut found = inspection.cracks.unwrap_or_default();
-    let mut rows = Vec::new();
-    for truth in wall.cracks() {
-        let pixels = wall.crack_pixels(truth).concat();
-        let lies_on_it = |crack: &Crack| {
-            let points = &crack.sightings[0].branches[0].points;
-            let [x, y] = points[points.len() / 2].map(f64::from);
-            pixels.iter().any(|pixel| (pixel.x - x).hypot(pixel.y - y) < 10.0)
+fn cracked_bridge() -> Result<Scene> {
+    // The generator's joints and shadows are sized for a real bridge, and would cover this one.
+    let clutter = Clutter { form_lines: true, stains: true, ..Clutter::NONE };
+    let mut scene = Structures { clutter, ..Structures::default() }.small_bridge();
+    for ((name, count), seed) in CRACKED_FACES.into_iter().zip(1..) {
+        let scatter = Scatter {
+            count,
+            seed,
+            width_mm: 0.7..=3.5,
+            length_mm: 300.0..=750.0,
+            ..Scatter::at_resolution(MM_PER_PX)
         };
-        let true_mm = Some([truth.length_mm(), truth.mean_width_mm(), truth.max_width_mm(MM_PER_PX)]);
-        rows.push(Comparison {
-            true_mm,
-            found: found.iter().position(lies_on_it).map(|index| found.remove(index)),
-        });
+        scene.scatter_cracks(scene.face_named(name).context("the bridge has this face")?, &scatter);
     }
-    rows.extend(found.into_iter().map(|crack| Comparison { true_mm: None, found: Some(crack) }));
+    Ok(scene)
+}
+
+/// Two rounds of the bridge: one level with the piers, and one from above the deck.
+fn survey() -> Flight {
+    let round = |flight: Flight, count: usize, height: f64, aim: f64| {
+        (0..count).fold(flight, |flight, index| {
+            let (sin, cos) = (TAU * (index as f64 + height) / count as f64).sin_cos();
+            flight.shot(
+                Point3::new(2.9 * sin, -1.85 * cos.signum() * cos.abs().powf(0.7), height),
+                Point3::new(1.25 * sin, 0.0, aim),
+            )
+        })
+    };
+    round(round(Flight::with_drone_camera(2240, 1680), 24, 0.8, 0.85), 14, 2.5, 1.35).unsteady(0.02, 1.0, 1)
+}
+
+fn compare(scene: &Scene, drone: &Drone, inspection: Inspection) -> Result<Vec<Comparison>> {
+    let frame = inspection.frame.context("the demo's photos could not be placed")?;
+    let crs: Crs = frame.crs.context("the demo's model has no position")?.parse()?;
+    let mut found = Vec::new();
+    for crack in inspection.cracks.unwrap_or_default() {
+        let points = crack.branches.iter().flat_map(|branch| &branch.points).step_by(5);
+        let in_scene = |point: &[f64; 3]| {
+            Ok(drone
+                .frame()
+                .to_local(&crs.to_geodetic(&(Point3::from(frame.origin) + Vector3::from(*point)))?))
+        };
+        found.push((points.map(in_scene).collect::<Result<Vec<_>>>()?, crack));
+    }
+    let mut rows = Vec::new();
+    for (face, truth) in scene.cracks() {
+        let line: Vec<_> =
+            truth.branches.iter().flat_map(|branch| branch.points_mm()).map(|at| face.point(at)).collect();
+        // RTK places the model to a centimetre or two.
+        let near = |point: &&Point3<f64>| line.iter().any(|other| (other - *point).norm() < 0.03);
+        let index =
+            found.iter().position(|(points, _)| 2 * points.iter().filter(near).count() > points.len());
+        let true_mm = Some([truth.length_mm(), truth.mean_width_mm(), truth.max_width_mm(MM_PER_PX)]);
+        rows.push(Comparison { true_mm, found: index.map(|index| found.remove(index).1) });
+    }
+    rows.extend(found.into_iter().map(|(_, crack)| Comparison { true_mm: None, found: Some(crack) }));
     Ok(rows)
 }

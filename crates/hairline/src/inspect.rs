@@ -7,29 +7,41 @@ use anyhow::Result;
 use hairline_crack::WidthMethod;
 use hairline_photo::Header;
 use hairline_survey::{
-    Crack, GivenScale, Inspection, Origin, PhotoRecord, PhotoScale, ScaleOptions, ScaleSource, Settings,
-    Warning, WarningKind, assign_ids, detection_limit_px, quality_warnings, single_photo_crack,
+    CoverageRecord, Crack, GivenScale, Inspection, Origin, PhotoRecord, PhotoScale, ScaleOptions,
+    ScaleSource, Settings, Status, Warning, WarningKind, assign_ids, detection_limit_px, quality_warnings,
+    single_photo_crack,
 };
 use rayon::prelude::*;
 
 use crate::detector::{Detector, ModelChoice};
 use crate::discover::discover;
 use crate::job::Job;
+use crate::on_model::Inspected;
 use crate::output::Output;
-use crate::publish::publish;
+use crate::place::{Alongside, PlaceOptions, place};
+use crate::publish::Results;
 use crate::sight::{Finder, Sight, sight};
+use crate::source::{Source, Stop};
+use crate::surface::{SurfaceOptions, SurfaceStage};
 use crate::workers::{for_each_photo, require_any};
 
 #[derive(Clone, Debug, Default)]
 pub struct InspectOptions {
+    /// For single photos, and for a model that has no better scale.
     pub scale: ScaleOptions,
     pub model: ModelChoice,
     /// A folder of masks to measure along, in place of the network's.
     pub masks: Option<PathBuf>,
     pub width_method: WidthMethod,
+    /// Measure each photo on its own, even where they overlap.
+    pub no_3d: bool,
+    pub place: PlaceOptions,
+    pub surface: SurfaceOptions,
 }
 
-/// Writes `index.html`, `cracks.csv` and `inspection.json`. Fails only if no photo could be used.
+/// Builds a model where photos overlap and measures any other photo on its own, then writes the results.
+///
+/// Fails only on a bad option or if no photo could be used.
 pub fn inspect(job: &Job, options: &InspectOptions) -> Result<Inspection> {
     let photos = discover(&job.photos, &job.exclude, options.masks.as_deref())?;
     let finder = match &options.masks {
@@ -37,37 +49,105 @@ pub fn inspect(job: &Job, options: &InspectOptions) -> Result<Inspection> {
         None => Finder::Network(Detector::load(&options.model)?),
     };
     let detector = if let Finder::Network(detector) = &finder { Some(detector) } else { None };
+    let (origin, limit_known) =
+        detector.map_or((Origin::GivenMask, false), |detector| (Origin::Network, detector.is_default()));
+    let (files, stage) = (&photos.files[..], SurfaceStage::new(&options.surface)?);
     let output = Output::open(&job.out)?;
-    let earlier = output.earlier_inspection()?;
+    let earlier = output.earlier_inspection()?.unwrap_or_default();
 
     let working_bytes = |header: &Header| {
         detector.map_or(8 * header.width * header.height, |detector| detector.working_bytes(header))
     };
-    let sights = for_each_photo("Finding cracks", &photos.files, job.memory, working_bytes, |_, source| {
-        sight(source, &finder, options.width_method, &output)
-    })?;
-    require_any(&photos.files, &sights)?;
+    let look_at = |source: &Source| sight(source, &finder, options.width_method, &output);
+    // This fills the cache while placing has the photo decoded; a photo without a mask is still placed.
+    let work = |source: &Source| match look_at(source) {
+        Err(Stop::Fatal(error)) => Err(Stop::Fatal(error)),
+        _ => Ok(()),
+    };
+    let alongside = Alongside { work: &work, working_bytes: &working_bytes };
+    let wants_model = !options.no_3d
+        && (files.len() > 1 || !options.place.control.is_empty() || options.place.cameras.is_some());
+    let mut placement =
+        wants_model.then(|| place(job, files, &output, &options.place, Some(alongside))).transpose()?;
+    let sights =
+        for_each_photo("Finding cracks", files, job.memory, working_bytes, |_, source| look_at(source))?;
+    require_any(files, &sights)?;
 
-    let (origin, limit_known) =
-        detector.map_or((Origin::GivenMask, false), |detector| (Origin::Network, detector.is_default()));
-    let (records, cracks): (Vec<_>, Vec<_>) = (photos.files.par_iter().zip(&sights))
-        .map(|(photo, sight)| match sight {
-            Ok(sight) => measure_alone(&photo.name, sight, &options.scale, origin, limit_known),
-            Err(reason) => (PhotoRecord::skipped(&photo.name, reason), Vec::new()),
+    let (records, scales): (Vec<_>, Vec<_>) = (files.iter().zip(&sights))
+        .map(|(file, sight)| match sight {
+            Ok(sight) => record_alone(&file.name, sight, &options.scale, limit_known),
+            Err(reason) => (PhotoRecord::skipped(&file.name, reason), None),
         })
         .unzip();
-    let (cracks, unconfirmed) = cracks.into_iter().flatten().partition(|crack| crack.reason.is_none());
-    let mut inspection = Inspection {
-        settings: Some(settings(options, detector)),
-        warnings: Vec::from_iter(mixed_cameras(&records, &sights)),
-        cracks: Some(cracks),
-        unconfirmed,
-        ..Inspection::new(records)
+    let models = placement.iter_mut().flat_map(|placement| &mut placement.models);
+    let scale_warnings: Vec<_> = models.filter_map(|placed| placed.adopt_photo_scale(&records)).collect();
+    let mut inspection = match &placement {
+        Some(placement) => with_records(placement.inspection(files)?, records),
+        None => Inspection::new(records),
     };
-    assign_ids(&mut inspection, earlier.as_ref());
+    inspection.warnings.extend(scale_warnings);
+    let models = placement.map_or(Vec::new(), |placement| placement.models);
+    let surfaces = stage.build(job, files, &output.cache, &models)?;
+
+    let (mut cracks, mut coverage, mut is_measured) = (Vec::new(), Vec::new(), vec![false; files.len()]);
+    for ((placed, surface), record) in models.iter().zip(&surfaces).zip(&mut inspection.models) {
+        let inspected = Inspected { files, sights: &sights, records: &inspection.photos, origin };
+        let (found, covered) = match surface.warning() {
+            None => inspected.measure_on(placed, surface, limit_known),
+            Some(_) => Default::default(),
+        };
+        record.warnings.extend(surface.warning());
+        record.coverage = (!covered.is_empty()).then(|| CoverageRecord::new(&surface.caster, &covered));
+        let on_model = |crack: Crack| Crack { model: crack.centroid.map(|_| record.id), ..crack };
+        cracks.extend(found.into_iter().map(on_model));
+        coverage.push(covered);
+        if surface.warning().is_none() {
+            placed.lend_scale(&mut inspection.photos);
+            placed.model.views.iter().for_each(|view| is_measured[view.photo] = true);
+        }
+    }
+    let alone =
+        (0..files.len()).into_par_iter().filter(|&photo| !is_measured[photo]).flat_map_iter(|photo| {
+            let (name, scale) = (&files[photo].name, scales[photo].as_ref());
+            sights[photo].iter().flat_map(move |sight| {
+                sight
+                    .traces
+                    .iter()
+                    .map(move |trace| single_photo_crack(name, sight.look.size, trace, scale, origin))
+            })
+        });
+    cracks.par_extend(alone);
+
+    let (cracks, unconfirmed) = cracks.into_iter().partition(|crack| crack.reason.is_none());
+    (inspection.cracks, inspection.unconfirmed) = (Some(cracks), unconfirmed);
+    inspection.settings = Some(settings(options, detector));
+    inspection.warnings.extend(mixed_cameras(&inspection.photos, &sights));
+    assign_ids(&mut inspection, Some(&earlier));
     let pictures: Vec<_> = sights.into_iter().map(|sight| sight.ok().map(|sight| sight.pictures)).collect();
-    publish(&output, &photos.root, &inspection, &pictures)?;
+    let results = Results {
+        photos: &photos,
+        pictures: &pictures,
+        models: &models,
+        surfaces: &surfaces,
+        coverage: &coverage,
+    };
+    results.publish(&output, &mut inspection, &earlier)?;
     Ok(inspection)
+}
+
+/// Adds what placing found out to each photo's own record.
+fn with_records(mut placed: Inspection, records: Vec<PhotoRecord>) -> Inspection {
+    for (photo, mut own) in placed.photos.iter_mut().zip(records) {
+        if own.status != Status::Skipped {
+            own.warnings.extend(
+                photo.warnings.drain(..).filter(|warning| warning.kind == WarningKind::DoubtfulPosition),
+            );
+            (own.model, own.reason) = (photo.model, photo.reason.take());
+            own.status = if own.model.is_some() { Status::Placed } else { Status::Single };
+        }
+        *photo = own;
+    }
+    placed
 }
 
 fn settings(options: &InspectOptions, detector: Option<&Detector>) -> Settings {
@@ -80,13 +160,12 @@ fn settings(options: &InspectOptions, detector: Option<&Detector>) -> Settings {
     Settings { network: detector.map(Detector::record), width_method, gsd_mm, distance_m, tag_size_mm }
 }
 
-fn measure_alone(
+fn record_alone(
     name: &str,
     sight: &Sight,
     options: &ScaleOptions,
-    origin: Origin,
     limit_known: bool,
-) -> (PhotoRecord, Vec<Crack>) {
+) -> (PhotoRecord, Option<PhotoScale>) {
     let (look, quality) = (&sight.look, sight.look.quality);
     let (scale, scale_warnings) = PhotoScale::find(options, &look.metadata, look.size, &look.tags);
     let limit_px = detection_limit_px(&quality).filter(|_| limit_known);
@@ -103,14 +182,7 @@ fn measure_alone(
         warnings: [quality_warnings(&quality), scale_warnings].concat(),
         ..PhotoRecord::default()
     };
-    (
-        record,
-        sight
-            .traces
-            .iter()
-            .map(|trace| single_photo_crack(name, look.size, trace, scale.as_ref(), origin))
-            .collect(),
-    )
+    (record, scale)
 }
 
 /// One `--gsd` is unlikely to hold for photos of different sizes or focal lengths.

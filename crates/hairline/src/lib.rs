@@ -21,6 +21,7 @@ mod eval;
 mod inspect;
 mod job;
 mod masks;
+mod on_model;
 mod output;
 mod place;
 mod publish;

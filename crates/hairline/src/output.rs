@@ -44,6 +44,11 @@ impl Output {
         write_atomically(&self.root.join(path), bytes)
     }
 
+    /// For a file of an earlier run, if it is there.
+    pub fn remove(&self, path: impl AsRef<Path>) {
+        let _ = fs::remove_file(self.root.join(path));
+    }
+
     /// The last run's results, if they can be read.
     pub fn earlier_inspection(&self) -> Result<Option<Inspection>> {
         let path = self.root.join(INSPECTION);

@@ -7,10 +7,10 @@ use hairline_exchange::colmap_text;
 use hairline_report::{ASSETS, ModelView, quality_page};
 use hairline_survey::Inspection;
 
-use crate::discover::discover;
+use crate::discover::{PhotoFile, discover};
 use crate::job::Job;
 use crate::output::Output;
-use crate::place::{PlaceOptions, place};
+use crate::place::{PlaceOptions, PlacedModel, place};
 use crate::surface::{SurfaceOptions, SurfaceStage};
 use crate::surface_files::write_surfaces;
 
@@ -30,7 +30,7 @@ pub fn reconstruct(
     if earlier.cracks.is_some() {
         bail!("{} holds measured cracks, which this would discard; choose another folder", job.out.display());
     }
-    let placement = place(job, &photos.files, &output, options)?;
+    let placement = place(job, &photos.files, &output, options, None)?;
     let mut inspection = placement.inspection(&photos.files)?;
     let surfaces = stage
         .map_or(Ok(Vec::new()), |stage| stage.build(job, &photos.files, &output.cache, &placement.models))?;
@@ -44,20 +44,32 @@ pub fn reconstruct(
         scripts.push(script.path);
     }
 
-    let mut clouds = Vec::new();
-    for (placed, record) in placement.models.iter().zip(&inspection.models) {
-        let written = placed.georeference.frame.written_model(&placed.model)?;
-        for (name, text) in colmap_text(&written, |photo| &photos.files[photo].name) {
-            output.write(format!("{}/{name}", record.colmap), text.as_bytes())?;
-        }
-        clouds.push(written.points.iter().map(|point| point.position.into()).collect());
-    }
-    remove_models_past(&output, inspection.models.len(), earlier.models.len());
+    let clouds = write_colmap(&output, &placement.models, &inspection, &photos.files, &earlier)?;
     output.write_inspection(&inspection)?;
     let title = photos.root.file_name().unwrap_or_default().to_string_lossy();
     output.write("index.html", quality_page(&title, &inspection, &clouds, &scripts).as_bytes())?;
     output.remove_stale(ASSETS, &scripts.into_iter().collect());
     Ok(inspection)
+}
+
+/// Gives each model's tie points as they were written.
+pub(crate) fn write_colmap(
+    output: &Output,
+    models: &[PlacedModel],
+    inspection: &Inspection,
+    files: &[PhotoFile],
+    earlier: &Inspection,
+) -> Result<Vec<Vec<[f64; 3]>>> {
+    let mut clouds = Vec::new();
+    for (placed, record) in models.iter().zip(&inspection.models) {
+        let written = placed.georeference.frame.written_model(&placed.model)?;
+        for (name, text) in colmap_text(&written, |photo| &files[photo].name) {
+            output.write(format!("{}/{name}", record.colmap), text.as_bytes())?;
+        }
+        clouds.push(written.points.iter().map(|point| point.position.into()).collect());
+    }
+    remove_models_past(output, inspection.models.len(), earlier.models.len());
+    Ok(clouds)
 }
 
 /// An earlier run's model must not pass for this one's. Files that others have put beside it stay.

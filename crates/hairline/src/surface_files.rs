@@ -14,6 +14,9 @@ use crate::output::Output;
 use crate::place::PlacedModel;
 use crate::surface::Surface;
 
+pub(crate) const GEOJSON: &str = "cracks.geojson";
+pub(crate) const DXF: &str = "cracks.dxf";
+pub(crate) const COVERAGE: &str = "coverage.ply";
 const PLY: &str = "dense.ply";
 const LAS: &str = "dense.las";
 const GLB: &str = "model.glb";
@@ -60,16 +63,15 @@ pub(crate) fn write_surfaces(
     surfaces: &[Surface],
     cracks: &[Vec<Lines>],
 ) -> Result<()> {
-    let folder =
-        |index: usize| if index == 0 { PathBuf::new() } else { format!("model-{}", index + 1).into() };
     for (index, (placed, surface)) in models.iter().zip(surfaces).enumerate() {
         let cracks = cracks.get(index).map_or(&[][..], Vec::as_slice);
-        write_surface(output, &folder(index), &placed.georeference.frame, surface, cracks)?;
+        write_surface(output, &model_folder(index), &placed.georeference.frame, surface, cracks)?;
     }
-    for stale in
-        (surfaces.len()..).map(|index| output.root.join(folder(index))).take_while(|folder| folder.is_dir())
+    for stale in (surfaces.len()..)
+        .map(|index| output.root.join(model_folder(index)))
+        .take_while(|folder| folder.is_dir())
     {
-        for name in [PLY, LAS, GLB] {
+        for name in [PLY, LAS, GLB, GEOJSON, DXF, COVERAGE] {
             let _ = std::fs::remove_file(stale.join(name));
         }
         // This fails, as it should, on the output itself and wherever others have put files.
@@ -193,4 +195,9 @@ fn misfit(caster: &RayCaster, model: &Model) -> Option<f64> {
     let agreeing = errors.iter().filter(|&&error| error < ON_MESH).count();
     median(errors.iter().copied())
         .filter(|_| agreeing >= MIN_TIES && agreeing as f64 >= MIN_AGREEMENT * errors.len() as f64)
+}
+
+/// The largest model's files lie in the output folder itself.
+pub(crate) fn model_folder(index: usize) -> PathBuf {
+    if index == 0 { PathBuf::new() } else { format!("model-{}", index + 1).into() }
 }

@@ -26,6 +26,9 @@ const PHOTO_INDEX = new Map(DATA.photos.map((photo, index) => [photo.file, index
 const CRACK_BY_ID = new Map(DATA.cracks.map((crack) => [crack.id, crack]));
 const CONFIRMED = DATA.cracks.filter((crack) => !crack.reason);
 
+/** With a model, a crack from a photo that is not in it may be one of the model's over again. */
+const isInTotals = (crack) => crack.model !== null || !DATA.models.length;
+
 /** A crack's figures in millimetres if it has them, else in the pixels of its best photo. */
 function figuresOf(crack) {
   const inMm = crack.length_mm !== null;
@@ -60,9 +63,9 @@ function maxWidthText(crack) {
   return widthText(maxWidth, unit, widthUncertainty) + (crack.width_inferred ? "*" : "");
 }
 
-const WIDTH_BREAKS = { mm: [0.1, 0.2, 0.3, 0.5, 1, 5], px: [0.5, 1, 2, 3, 5, 10] };
-const WIDTH_COLOURS = ["#3d7bff", "#00c4e8", "#1fc24d", "#f5e000", "#ff8c00", "#f0222e", "#d916e0"];
-const UNMEASURED_COLOUR = "#b9c2cd";
+const WIDTH_BREAKS = { mm: DATA.widthBreaks, px: [0.5, 1, 2, 3, 5, 10] };
+const WIDTH_COLOURS = DATA.colours.widths.map((colour) => `rgb(${colour})`);
+const UNMEASURED_COLOUR = `rgb(${DATA.colours.unmeasured})`;
 
 const widthClass = (width, unit) => WIDTH_BREAKS[unit].filter((limit) => width >= limit).length;
 const widthColour = (width, unit) => (width === null ? UNMEASURED_COLOUR : WIDTH_COLOURS[widthClass(width, unit)]);

@@ -23,7 +23,7 @@ class CrackDetail {
     const lookAt = ([x, y]) => view.frame([x, y, x, y], 40 + 2 * (sighting.max_width_px ?? 0));
     const whole = () => view.frame(boundsOf(branches.flatMap((branch) => branch.points), sighting.centroid_px), 30);
     const unit = sighting.mm_per_px ? "mm" : "px";
-    const notes = [...(crack.reason ? [`unconfirmed: ${crack.reason}`] : []), ...crack.notes];
+    const notes = [...(crack.reason ? [`unconfirmed: ${crack.reason}`] : []), ...crack.notes, ...(isInTotals(crack) || crack.reason ? [] : ["measured in this photo alone, and left out of the totals"])];
     byId("detail").replaceChildren(
       element(
         "div",
@@ -66,8 +66,8 @@ function detailRows(crack, sighting) {
     ["Mean width", widthText(meanWidth, unit)],
     ["Longest path", quantity(longestPath, unit, 0)],
     ["Area", quantity(area, `${unit}²`, area < 100 ? 1 : 0)],
-    ["Direction", `${Math.round(sighting.direction_deg)}° from the photo's horizontal`],
-    ["Centroid", `${sighting.centroid_px.map(Math.round).join(", ")} px`],
+    ["Direction", crack.direction ? `${Math.round((Math.asin(Math.min(1, crack.direction[2])) * 180) / Math.PI)}° from level` : `${Math.round(sighting.direction_deg)}° from the photo's horizontal`],
+    ["Centroid", crack.centroid && unit === "mm" ? `${crack.centroid.map((value) => value.toFixed(3)).join(", ")} m` : `${sighting.centroid_px.map(Math.round).join(", ")} px`],
     ["Pixel size", sighting.mm_per_px ? `${sighting.mm_per_px.toPrecision(3)} mm` : "unknown"],
   ];
 }

@@ -8,15 +8,16 @@ const NOTICE_TITLES = {
 
 function drawSummary() {
   const used = DATA.photos.filter((photo) => photo.status !== "skipped");
-  const counts = CONFIRMED.filter((crack) => figuresOf(crack).unit === MAIN_UNIT);
+  const counts = CONFIRMED.filter((crack) => isInTotals(crack) && figuresOf(crack).unit === MAIN_UNIT);
+  const apart = CONFIRMED.filter((crack) => !isInTotals(crack)).length;
   const lengthOf = (cracks) => cracks.reduce((sum, crack) => sum + figuresOf(crack).length, 0);
   const widest = counts.reduce((best, crack) => (figuresOf(crack).maxWidth > (best ? figuresOf(best).maxWidth : 0) ? crack : best), null);
   const limits = used.map((photo) => photo[`detection_limit_${MAIN_UNIT}`]).filter((limit) => limit !== null).sort((a, b) => a - b);
   const tile = (label, value, note) => element("div", { class: "card" }, element("span", { class: "muted" }, label), element("strong", {}, value), element("span", { class: "muted" }, note));
   byId("figures").append(
-    tile("Cracks", CONFIRMED.length.toLocaleString("en"), `${DATA.cracks.length - CONFIRMED.length} more unconfirmed`),
+    tile("Cracks", (CONFIRMED.length - apart).toLocaleString("en"), `${apart ? `${apart} more off the model, ` : ""}${DATA.cracks.length - CONFIRMED.length} more unconfirmed`),
     tile("Widest", widest ? maxWidthText(widest) : "none", widest ? widest.id : ""),
-    tile("Total length", lengthText(lengthOf(counts), MAIN_UNIT), counts.length < CONFIRMED.length ? `without ${counted(CONFIRMED.length - counts.length, "crack")} that lack a scale` : "all branches"),
+    tile("Total length", lengthText(lengthOf(counts), MAIN_UNIT), counts.length < CONFIRMED.length ? `without ${counted(CONFIRMED.length - counts.length, "crack")} off the model or without a scale` : "all branches"),
     tile("Photos", used.length.toLocaleString("en"), `${DATA.photos.length - used.length} skipped`),
     tile("Finds cracks from", limits.length ? widthText(limits[limits.length >> 1], MAIN_UNIT) : "unknown", limits.length ? "nine times in ten, in the median photo" : "not measured for these photos or masks"),
   );
@@ -38,10 +39,11 @@ function drawNotices() {
   const add = (text, photo) => groups.set(text, groups.get(text) ?? []).get(text).push(photo.file);
   for (const photo of DATA.photos) {
     if (photo.status === "skipped") add("skipped, and not inspected", photo);
+    if (photo.status === "single" && DATA.models.length) add("not placed in a model, so measured alone and left out of the totals", photo);
     photo.warnings.forEach(({ kind, message }) => add(NOTICE_TITLES[kind] ?? message, photo));
   }
   const perPhoto = [...groups].map(([text, files]) => `${files.length <= 2 ? files.join(" and ") : counted(files.length, "photo")}: ${text}.`);
-  const notices = [...DATA.warnings.map(({ message }) => sentence(message)), ...perPhoto];
+  const notices = [...[DATA, ...DATA.models].flatMap(({ warnings }) => warnings).map(({ message }) => sentence(message)), ...perPhoto];
   byId("notices").append(...notices.map((text) => element("li", {}, text)));
 }
 
@@ -74,7 +76,18 @@ function start() {
   };
   const dialog = new PhotoDialog(pick);
   const detail = new CrackDetail(pick, (index) => dialog.open(index));
-  const table = new CrackTable((crack, photo) => detail.show(crack, photo));
+  // The 3D view moves to a crack only when it was chosen somewhere else.
+  let follow = false;
+  const models = new Models((id) => {
+    follow = false;
+    table.select(CRACK_BY_ID.get(id));
+    follow = true;
+  });
+  const table = new CrackTable((crack, photo) => {
+    detail.show(crack, photo);
+    models.select(crack, follow);
+  });
+  follow = true;
   drawSummary();
   drawNotices();
   drawGallery((index) => dialog.open(index));

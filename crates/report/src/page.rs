@@ -4,19 +4,22 @@
 
 use std::collections::HashMap;
 
-use hairline_survey::{Crack, Inspection, Sighting};
+use hairline_survey::{Crack, Inspection, ModelRecord, Sighting};
 use serde::Serialize;
 use serde_json::json;
 
-use crate::{ASSETS, PictureLayout, STYLE};
+use crate::palette::{UNMEASURED, WIDTH_COLOURS};
+use crate::{ASSETS, MODEL_VIEW_SCRIPT, MODEL_VIEW_STYLE, PictureLayout, STYLE};
 
-const SCRIPTS: [&str; 7] = [
+const SCRIPTS: [&str; 9] = [
+    MODEL_VIEW_SCRIPT,
     include_str!("../assets/common.js"),
     include_str!("../assets/photo-view.js"),
     include_str!("../assets/width-plot.js"),
     include_str!("../assets/crack-table.js"),
     include_str!("../assets/crack-detail.js"),
     include_str!("../assets/photos.js"),
+    include_str!("../assets/models.js"),
     include_str!("../assets/report.js"),
 ];
 
@@ -31,11 +34,13 @@ pub fn script_safe_json(value: &impl Serialize) -> String {
     serde_json::to_string(value).expect("plain data serialises").replace('<', "\\u003c")
 }
 
-/// `pictures` runs beside `inspection.photos`. The page comes last, so that it is written after what it loads.
+/// `pictures` runs beside `inspection.photos`, and `model_scripts` beside its models.
+/// The page comes last, so that it is written after what it loads.
 pub fn report_files(
     title: &str,
     inspection: &Inspection,
     pictures: &[Option<PictureLayout>],
+    model_scripts: &[String],
 ) -> Vec<ReportFile> {
     let mut lines: HashMap<&str, Vec<_>> = HashMap::new();
     for crack in inspection.all_cracks() {
@@ -62,6 +67,11 @@ pub fn report_files(
             .collect(),
         ..crack.clone()
     };
+    let model = |(model, script): (&ModelRecord, _)| {
+        let ModelRecord { id, frame, scale, coverage, warnings, views, .. } = model;
+        json!({ "id": id, "frame": frame, "scale": scale, "coverage": coverage, "warnings": warnings, "photos": views.len(), "script": script })
+    };
+    let models: Vec<_> = inspection.models.iter().zip(model_scripts).map(model).collect();
     let data = json!({
         "title": title,
         "version": inspection.version,
@@ -69,16 +79,17 @@ pub fn report_files(
         "warnings": inspection.warnings,
         "photos": inspection.photos,
         "pictures": pictures,
+        "models": models,
+        "widthBreaks": hairline_survey::WIDTH_BREAKS_MM,
+        "colours": { "widths": WIDTH_COLOURS, "unmeasured": UNMEASURED },
         "lineFiles": line_files,
         "cracks": inspection.all_cracks().map(without_lines).collect::<Vec<_>>(),
     });
     let scripts =
         format!("\"use strict\";\nconst DATA = {};\n{}", script_safe_json(&data), SCRIPTS.join("\n"));
-    let page = include_str!("../assets/index.html").replace("/* style */", STYLE).replacen(
-        "/* scripts */",
-        &scripts,
-        1,
-    );
+    let page = include_str!("../assets/index.html")
+        .replace("/* style */", &[STYLE, MODEL_VIEW_STYLE].concat())
+        .replacen("/* scripts */", &scripts, 1);
     files.push(ReportFile { path: "index.html".into(), bytes: page.into_bytes() });
     files
 }

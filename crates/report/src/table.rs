@@ -17,7 +17,7 @@ fn text(text: &str) -> String {
     }
 }
 
-const COLUMNS: [Column; 22] = [
+const COLUMNS: [Column; 26] = [
     ("id", |crack, _| text(&crack.id)),
     ("photo", |_, seen| text(&seen.photo)),
     ("length_mm", |crack, _| number(crack.length_mm)),
@@ -28,6 +28,10 @@ const COLUMNS: [Column; 22] = [
     ("mean_width_mm", |crack, _| number(crack.mean_width_mm)),
     ("width_inferred", |crack, _| crack.width_inferred.to_string()),
     ("area_mm2", |crack, _| number(crack.area_mm2)),
+    ("model", |crack, _| number(crack.model.map(|id| id as f64))),
+    ("centroid_x_m", |crack, _| number(crack.centroid.map(|at| at[0]))),
+    ("centroid_y_m", |crack, _| number(crack.centroid.map(|at| at[1]))),
+    ("centroid_z_m", |crack, _| number(crack.centroid.map(|at| at[2]))),
     ("mm_per_px", |_, seen| number(seen.mm_per_px)),
     ("length_px", |_, seen| number(seen.length_px)),
     ("max_width_px", |_, seen| number(seen.max_width_px)),

@@ -30,12 +30,17 @@ pub fn coverage(surface: &RayCaster, eyes: &[Eye]) -> Vec<Coverage> {
     let mesh = surface.mesh();
     let of_triangle = |triangle: usize| {
         let (point, normal) = (mesh.centroid(triangle), mesh.normal(triangle));
-        let least = |so_far: Option<f32>, other: Option<f64>| so_far.into_iter().chain(other.map(|size| 1e3 * size as f32)).reduce(f32::min);
+        let least = |so_far: Option<f32>, other: Option<f64>| {
+            so_far.into_iter().chain(other.map(|size| 1e3 * size as f32)).reduce(f32::min)
+        };
         eyes.iter().fold(Coverage::default(), |so_far, eye| {
             eye.glimpse(&point, &normal, surface).map_or(so_far, |glimpse| Coverage {
                 photos: so_far.photos.saturating_add(1),
                 best_mm_per_px: least(so_far.best_mm_per_px, Some(glimpse.pixel_size)),
-                detection_limit_mm: least(so_far.detection_limit_mm, eye.detection_limit_px.map(|px| px * glimpse.pixel_size)),
+                detection_limit_mm: least(
+                    so_far.detection_limit_mm,
+                    eye.detection_limit_px.map(|px| px * glimpse.pixel_size),
+                ),
             })
         })
     };

@@ -37,10 +37,6 @@ impl Eye<'_> {
         [self.camera().width as usize, self.camera().height as usize]
     }
 
-    pub(crate) fn upright_size(&self) -> [usize; 2] {
-        self.orientation.upright_size(self.sensor_size())
-    }
-
     pub(crate) fn ray(&self, upright: &Point2<f64>) -> Ray {
         let pixel = self.orientation.sensor_from_upright((*upright).into(), self.sensor_size()).into();
         self.model.ray(&Observation { view: self.view, pixel, sigma_px: 1.0 })
@@ -52,13 +48,21 @@ impl Eye<'_> {
     }
 
     /// `None` if the spot is out of the photo, hidden, or too slanted to measure.
-    pub(crate) fn glimpse(&self, point: &Point3<f64>, normal: &Vector3<f64>, surface: &RayCaster) -> Option<Glimpse> {
+    pub(crate) fn glimpse(
+        &self,
+        point: &Point3<f64>,
+        normal: &Vector3<f64>,
+        surface: &RayCaster,
+    ) -> Option<Glimpse> {
         let pixel = self.model.project(self.view, point).filter(|pixel| self.camera().contains(pixel))?;
         let centre = self.model.views[self.view].centre();
         let (facing, size) = ((centre - point).normalize().dot(normal), self.pixel_size(point));
         let [width, height] = self.sensor_size().map(|side| side as f64);
         let border_px = pixel.x.min(width - pixel.x).min(pixel.y).min(height - pixel.y);
-        (facing >= LEAST_FACING && !surface.hides(&centre, point, 20.0 * size))
-            .then(|| Glimpse { pixel_size: size / facing, facing, border_px })
+        (facing >= LEAST_FACING && !surface.hides(&centre, point, 20.0 * size)).then(|| Glimpse {
+            pixel_size: size / facing,
+            facing,
+            border_px,
+        })
     }
 }

@@ -81,7 +81,8 @@ impl Figures {
         let area: f64 = points().filter_map(|(_, share, width)| Some(share * width?)).sum();
         let widest = widest(lines, &stations, window);
         // On a short crack, one pore can lift the mean above every median.
-        let mean_width = widest.filter(|_| measured > 0.0).map(|widest| widest.width.value.min(area / measured));
+        let mean_width =
+            widest.filter(|_| measured > 0.0).map(|widest| widest.width.value.min(area / measured));
 
         let origin = lines[0].points[0];
         let weighted = || {

@@ -3,7 +3,7 @@
 use hairline_geometry::Camera;
 use serde::{Deserialize, Serialize};
 
-use crate::{Frame, Warning};
+use crate::{CoverageRecord, Frame, Warning};
 
 /// One group of overlapping photos, with a frame and a scale of its own.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -27,6 +27,9 @@ pub struct ModelRecord {
     pub geotags: Option<GeotagRecord>,
     pub control_points: Vec<ControlPointRecord>,
     pub scale_bars: Vec<ScaleBarRecord>,
+    /// `None` without a scale, or if cracks were not looked for with the default network.
+    #[serde(default)]
+    pub coverage: Option<CoverageRecord>,
     pub warnings: Vec<Warning>,
 }
 
@@ -38,7 +41,7 @@ impl ModelRecord {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct ModelScale {
-    /// In words: `control points`, `scale bars`, `printed tags`, `RTK` or `plain GPS`.
+    /// In words: `control points`, `scale bars`, `printed tags`, `RTK`, `plain GPS`, or what was given.
     pub source: String,
     /// 95 %, either way, as a share of any length.
     pub relative_uncertainty: f64,

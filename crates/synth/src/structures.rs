@@ -117,6 +117,15 @@ impl Structures {
         self.on_ground(faces)
     }
 
+    /// A footbridge 3.2 m long and 1.7 m high: a `deck` on a `beam`, over the square `pier 1` and the round `pier 2`.
+    pub fn small_bridge(&self) -> Scene {
+        let mut faces = Vec::from(block("deck", [-1.6, -0.5, 1.5], [1.6, 0.5, 1.7]));
+        faces.extend(block("beam", [-1.5, -0.35, 1.05], [1.5, 0.35, 1.5]));
+        faces.extend(block("pier 1", [-1.2, -0.3, 0.0], [-0.6, 0.3, 1.05]));
+        faces.push(Face::round("pier 2", Point3::new(0.9, 0.0, 1.05), 0.3, 1.05, Skin::default()));
+        self.on_ground(faces)
+    }
+
     /// The bridge with strongly textured cars that creep along it both ways, slowly enough that their
     /// features match from one photo to the next. They pass for `duration_s`.
     pub fn bridge_with_traffic(&self, duration_s: f64) -> Scene {

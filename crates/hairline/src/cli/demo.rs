@@ -3,7 +3,7 @@ use std::path::PathBuf;
 use clap::Args;
 use hairline::Comparison;
 
-/// Render a wall with known cracks, inspect it, and print what was found beside the truth
+/// Render a small bridge with known cracks, inspect it, and print what was found beside the truth
 #[derive(Args)]
 pub struct Demo {
     /// A new or empty folder for the photos and the results

@@ -4,11 +4,15 @@ use clap::{Args, ValueEnum};
 use hairline::{GivenScale, InspectOptions, Inspection, Job, ScaleOptions, WidthMethod};
 use hairline_survey::Status;
 
+use super::reconstruct::PlaceFlags;
+use super::surface::SurfaceFlags;
 use super::{JobFlags, ModelFlags, counted, notices, units};
 
 /// Find and measure every crack, and write the report
 #[derive(Args)]
-#[command(after_help = "Example: hairline inspect photos/ --gsd 0.25mm -o out")]
+#[command(
+    after_help = "Examples:\n  hairline inspect photos/ --gsd 0.25mm -o out\n  hairline inspect photos/ --gcp gcp_list.txt -o out"
+)]
 pub struct Inspect {
     #[command(flatten)]
     job: JobFlags,
@@ -22,8 +26,12 @@ pub struct Inspect {
     #[arg(long, value_name = "LENGTH", value_parser = units::tag_mm)]
     tag_size: Option<f64>,
     /// Measure each photo on its own
-    #[arg(long = "no-3d")]
+    #[arg(long = "no-3d", conflicts_with_all = ["gcp", "scale_bars", "crs", "cameras", "mesh", "detail"])]
     no_3d: bool,
+    #[command(flatten)]
+    place: PlaceFlags,
+    #[command(flatten)]
+    surface: SurfaceFlags,
     /// Measure along these masks instead of running the network
     #[arg(long, value_name = "DIR", conflicts_with_all = ["model", "precision"])]
     masks: Option<PathBuf>,
@@ -53,6 +61,9 @@ impl Inspect {
             scale: ScaleOptions { given, tag_size_mm: self.tag_size },
             model: self.model.into(),
             masks: self.masks,
+            no_3d: self.no_3d,
+            place: self.place.into(),
+            surface: self.surface.into(),
             width_method: match self.width_method {
                 Method::Profile => WidthMethod::Profile,
                 Method::Orthogonal => WidthMethod::Orthogonal,
@@ -62,6 +73,9 @@ impl Inspect {
         let job = Job::from(self.job);
         let inspection = hairline::inspect(&job, &options)?;
         notices::of_inspection(&inspection);
+        if !inspection.models.is_empty() {
+            notices::of_models(&inspection);
+        }
         Ok(format!("{}\nReport: {}\n", summary(&inspection), job.out.join("index.html").display()))
     }
 }
@@ -70,6 +84,23 @@ fn summary(inspection: &Inspection) -> String {
     let cracks = inspection.cracks.as_deref().unwrap_or_default();
     let used = inspection.photos.iter().filter(|photo| photo.status != Status::Skipped).count();
     let mut text = format!("{} in {}", counted(cracks.len(), "crack"), counted(used, "photo"));
+    if !inspection.models.is_empty() {
+        let on_model = cracks.iter().filter(|crack| crack.model.is_some()).count();
+        let placed = inspection.photos.iter().filter(|photo| photo.status == Status::Placed).count();
+        text = format!(
+            "{} on {} of {}",
+            counted(on_model, "crack"),
+            counted(inspection.models.len(), "model"),
+            counted(placed, "photo")
+        );
+        if placed < used {
+            text += &format!(
+                ", {} more in {} that could not be placed",
+                cracks.len() - on_model,
+                counted(used - placed, "photo")
+            );
+        }
+    }
     if !inspection.unconfirmed.is_empty() {
         text += &format!(", and {} unconfirmed", inspection.unconfirmed.len());
     }

@@ -11,6 +11,7 @@ use anyhow::{Context, Result};
 use hairline_control::{Cameras, Georeference, Shot, georeference};
 use hairline_exchange::{ImportedModel, PhotoEntry, Photos, read_cameras, read_control};
 use hairline_geodesy::Crs;
+use hairline_photo::Header;
 use hairline_sfm::{Doubt, Model};
 use hairline_survey::{Warning, WarningKind};
 
@@ -19,7 +20,7 @@ use self::mapping::{Mapped, map_photos};
 use crate::discover::PhotoFile;
 use crate::job::Job;
 use crate::output::Output;
-use crate::source::read_header;
+use crate::source::{Source, Stop, read_header};
 use crate::workers::{for_each_photo, require_any};
 
 /// Finding features holds a pyramid of blurred copies, of a size that does not grow with the photo's.
@@ -52,19 +53,30 @@ pub(crate) struct PlacedModel {
     pub georeference: Georeference,
 }
 
+/// More work to do on each photo while it is decoded, with the memory that it needs.
+pub(crate) struct Alongside<'a> {
+    pub work: &'a (dyn Fn(&Source) -> Result<(), Stop> + Sync),
+    pub working_bytes: &'a (dyn Fn(&Header) -> usize + Sync),
+}
+
 pub(crate) fn place(
     job: &Job,
     files: &[PhotoFile],
     output: &Output,
     options: &PlaceOptions,
+    alongside: Option<Alongside>,
 ) -> Result<Placement> {
     // A mistake in a file should show before the long work, when only the photos' headers are known.
     let imported = options.cameras.as_deref().map(read_cameras).transpose()?;
     let needs_targets = !options.control.is_empty()
         && read_control(&options.control, options.crs.as_ref(), &by_headers(files))?.control.needs_targets();
 
-    let working_bytes = |header: &hairline_photo::Header| FEATURE_BYTES + 5 * header.width * header.height;
-    let mut photos = for_each_photo("Finding features", files, job.memory, working_bytes, |_, source| {
+    let working_bytes = |header: &Header| {
+        let other = alongside.as_ref().map_or(0, |other| (other.working_bytes)(header));
+        other.max(FEATURE_BYTES + 5 * header.width * header.height)
+    };
+    let mut photos = for_each_photo("Reading photos", files, job.memory, working_bytes, |_, source| {
+        alongside.as_ref().map_or(Ok(()), |other| (other.work)(source))?;
         describe(source, &output.cache, needs_targets)
     })?;
     require_any(files, &photos)?;

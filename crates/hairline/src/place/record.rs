@@ -121,6 +121,7 @@ impl PlacedModel {
                     error_m: fit.error_m,
                 })
                 .collect(),
+            coverage: None,
             warnings,
         })
     }

@@ -37,14 +37,21 @@ pub(super) fn fitted_positions(chain: &[(&Spot, &[Witness])]) -> Vec<Point3<f64>
             let miss = spot.sheet_normal.dot(&(spot.at - own.at));
             let sigma = 0.5 * spot.pixel_size;
             let weight = 1.0 / (sigma * sigma + (miss / 4.0).powi(2));
-            (normal + spot.sheet_normal * spot.sheet_normal.transpose() * weight, pull + spot.sheet_normal * (miss * weight))
+            (
+                normal + spot.sheet_normal * spot.sheet_normal.transpose() * weight,
+                pull + spot.sheet_normal * (miss * weight),
+            )
         })
     };
     let equations: Vec<_> = chain.iter().map(equations).collect();
     let position = |index: usize| {
-        let (own, window) = (chain[index].0, &equations[index.saturating_sub(FIT_NODES)..(index + FIT_NODES + 1).min(chain.len())]);
+        let (own, window) = (
+            chain[index].0,
+            &equations[index.saturating_sub(FIT_NODES)..(index + FIT_NODES + 1).min(chain.len())],
+        );
         let stay = Matrix3::identity() * (window.len() as f64 / (MESH_PX * own.pixel_size).powi(2));
-        let (normal, pull) = window.iter().fold((stay, Vector3::zeros()), |sum, next| (sum.0 + next.0, sum.1 + next.1));
+        let (normal, pull) =
+            window.iter().fold((stay, Vector3::zeros()), |sum, next| (sum.0 + next.0, sum.1 + next.1));
         own.at + normal.try_inverse().map_or(Vector3::zeros(), |inverse| inverse * pull)
     };
     (0..chain.len()).map(position).collect()
@@ -52,7 +59,8 @@ pub(super) fn fitted_positions(chain: &[(&Spot, &[Witness])]) -> Vec<Point3<f64>
 
 /// A weighted mean of the widths that agree with the weighted median.
 pub(super) fn fused_width(witnesses: &[Witness]) -> Option<Measured> {
-    let mut widths: Vec<_> = witnesses.iter().filter_map(|witness| Some((witness.width?, witness.weight()))).collect();
+    let mut widths: Vec<_> =
+        witnesses.iter().filter_map(|witness| Some((witness.width?, witness.weight()))).collect();
     widths.sort_by(|a, b| a.0.value.total_cmp(&b.0.value));
     let mut left = widths.iter().map(|(_, weight)| weight).sum::<f64>() / 2.0;
     let (middle, _) = *widths.iter().find(|(_, weight)| {
@@ -61,7 +69,9 @@ pub(super) fn fused_width(witnesses: &[Witness]) -> Option<Measured> {
     })?;
     widths.retain(|(width, _)| (width.value - middle.value).abs() <= width.uncertainty + middle.uncertainty);
     let total: f64 = widths.iter().map(|(_, weight)| weight).sum();
-    let mean = |of: &dyn Fn(&Measured, f64) -> f64| widths.iter().map(|(width, weight)| of(width, weight / total) * weight / total).sum::<f64>();
+    let mean = |of: &dyn Fn(&Measured, f64) -> f64| {
+        widths.iter().map(|(width, weight)| of(width, weight / total) * weight / total).sum::<f64>()
+    };
     let variance = SHARED_VARIANCE + (1.0 - SHARED_VARIANCE) * mean(&|_, share| share);
     Some(Measured {
         value: mean(&|width, _| width.value),
@@ -76,13 +86,29 @@ mod tests {
 
     fn witness(size_across: f64, value: f64) -> Witness {
         let (z, at) = (Vector3::z(), Point3::origin());
-        let spot = Spot { at, normal: z, along: z, sheet_normal: z, pixel_size: size_across, size_across, facing: 1.0, on_mesh: true, on_edge: false };
-        Witness { trace: 0, spot, width: Some(Measured { value, uncertainty: 0.4 * size_across, inferred: false }), blur_px: 1.0 }
+        let spot = Spot {
+            at,
+            normal: z,
+            sheet_normal: z,
+            pixel_size: size_across,
+            size_across,
+            facing: 1.0,
+            on_mesh: true,
+            on_edge: false,
+        };
+        Witness {
+            trace: 0,
+            spot,
+            width: Some(Measured { value, uncertainty: 0.4 * size_across, inferred: false }),
+            blur_px: 1.0,
+        }
     }
 
     #[test]
     fn close_views_count_most_and_shared_errors_do_not_average_away() {
-        let mixed = fused_width(&[witness(0.3, 1.0), witness(1.2, 1.4), witness(1.2, 1.4), witness(0.35, 9.0)]).unwrap();
+        let mixed =
+            fused_width(&[witness(0.3, 1.0), witness(1.2, 1.4), witness(1.2, 1.4), witness(0.35, 9.0)])
+                .unwrap();
         assert!((mixed.value - 1.0).abs() < 0.01, "{}", mixed.value);
         let many = fused_width(&[witness(0.5, 1.0); 100]).unwrap();
         assert!(many.uncertainty < 0.2 && many.uncertainty > 0.17, "{}", many.uncertainty);

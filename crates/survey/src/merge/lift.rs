@@ -26,8 +26,6 @@ const SEARCH_PX: [f64; 6] = [8.0, 20.0, 50.0, 120.0, 280.0, 600.0];
 pub(super) struct Spot {
     pub at: Point3<f64>,
     pub normal: Vector3<f64>,
-    /// The crack's unit direction.
-    pub along: Vector3<f64>,
     /// Of the plane through the camera that holds the crack here.
     pub sheet_normal: Vector3<f64>,
     /// The side of a pixel if the surface were square-on, and its true size across the crack.
@@ -71,8 +69,12 @@ fn lift_branch(branch: &Branch, eye: &Eye, surface: &RayCaster) -> Vec<Option<Sp
     };
     let nearby = |at: &Point2<f64>| {
         SEARCH_PX.iter().find_map(|radius| {
-            let ring = (0..8).map(|i| at + Vector2::new((TAU * f64::from(i) / 8.0).cos(), (TAU * f64::from(i) / 8.0).sin()) * *radius);
-            ring.filter_map(|at| hit(&at)).min_by(|a, b| eye.pixel_size(&a.point).total_cmp(&eye.pixel_size(&b.point)))
+            let ring = (0..8).map(|i| {
+                at + Vector2::new((TAU * f64::from(i) / 8.0).cos(), (TAU * f64::from(i) / 8.0).sin())
+                    * *radius
+            });
+            ring.filter_map(|at| hit(&at))
+                .min_by(|a, b| eye.pixel_size(&a.point).total_cmp(&eye.pixel_size(&b.point)))
         })
     };
     let (mut sides, mut assumed) = ([None; 2], None);
@@ -91,18 +93,21 @@ fn lift_branch(branch: &Branch, eye: &Eye, surface: &RayCaster) -> Vec<Option<Sp
         let steps = |side: &Plane| (side.point - point).dot(&plane.normal).abs() > STEP_PX * pixel_size;
         let on_edge = own.is_some()
             && match sides {
-                [Some(left), Some(right)] => steps(&left) || steps(&right) || left.normal.dot(&right.normal) < FOLD,
+                [Some(left), Some(right)] => {
+                    steps(&left) || steps(&right) || left.normal.dot(&right.normal) < FOLD
+                }
                 [left, right] => left.is_some() != right.is_some(),
             };
         // The crack itself may dent the mesh, so its sides say more about the slant.
-        let flanks = sides.iter().flatten().filter(|_| !on_edge).map(|side| side.normal).sum::<Vector3<f64>>();
+        let flanks =
+            sides.iter().flatten().filter(|_| !on_edge).map(|side| side.normal).sum::<Vector3<f64>>();
         let plane = Plane { point, normal: (flanks + 0.5 * plane.normal).normalize() };
-        let [forwards, sideways] = [along, across].map(|way| plane.meet(eye.ray(&(at + way))).map(|next| next - point));
+        let [forwards, sideways] =
+            [along, across].map(|way| plane.meet(eye.ray(&(at + way))).map(|next| next - point));
         let along = forwards?.try_normalize(0.0)?;
         Some(Spot {
             at: point,
             normal: plane.normal,
-            along,
             sheet_normal: ray.1.cross(&along).try_normalize(0.0)?,
             pixel_size,
             size_across: along.cross(&sideways?).norm(),

@@ -53,24 +53,39 @@ impl Lifted<'_> {
 
     /// Lower for the traces that should lay down a crack's line.
     fn coarseness(&self) -> f64 {
-        hairline_geometry::median(self.all_spots().map(|spot| spot.pixel_size / spot.facing)).unwrap_or(f64::MAX)
+        hairline_geometry::median(self.all_spots().map(|spot| spot.pixel_size / spot.facing))
+            .unwrap_or(f64::MAX)
     }
 }
 
 impl Site<'_> {
     /// Positions are in the model's frame. Unconfirmed cracks have a `reason`.
     pub fn cracks(&self) -> Vec<Crack> {
-        let traces = self.photos.iter().enumerate().flat_map(|(index, photo)| photo.traces.iter().map(move |trace| (index, trace)));
-        let lifted: Vec<_> = traces.collect::<Vec<_>>().into_par_iter().map(|(photo, trace)| self.lifted(photo, trace)).collect();
-        let finders: Vec<_> = (0..self.photos.len()).into_par_iter().map(|photo| spots_of(photo, &lifted)).collect();
+        let traces = self
+            .photos
+            .iter()
+            .enumerate()
+            .flat_map(|(index, photo)| photo.traces.iter().map(move |trace| (index, trace)));
+        let lifted: Vec<_> = traces
+            .collect::<Vec<_>>()
+            .into_par_iter()
+            .map(|(photo, trace)| self.lifted(photo, trace))
+            .collect();
+        let finders: Vec<_> =
+            (0..self.photos.len()).into_par_iter().map(|photo| spots_of(photo, &lifted)).collect();
 
-        let mut order: Vec<_> = lifted.iter().filter(|each| each.doubt.is_none()).map(|each| (each.coarseness(), each)).collect();
+        let mut order: Vec<_> =
+            lifted.iter().filter(|each| each.doubt.is_none()).map(|each| (each.coarseness(), each)).collect();
         order.sort_by(|a, b| a.0.total_cmp(&b.0));
         let mut web = Web::new();
         order.iter().for_each(|(_, each)| web.add(each.trace, &each.spots, &finders[each.photo]));
 
-        let matches: Vec<Vec<usize>> =
-            lifted.par_iter().map(|each| each.all_spots().filter_map(|spot| web.matching(spot, &finders[each.photo])).collect()).collect();
+        let matches: Vec<Vec<usize>> = lifted
+            .par_iter()
+            .map(|each| {
+                each.all_spots().filter_map(|spot| web.matching(spot, &finders[each.photo])).collect()
+            })
+            .collect();
         let normals: Vec<_> = web.nodes.iter().map(|node| node.spot.normal).collect();
         // On one face, a photo would have shown the tips together, and tracing would have bridged them.
         web.join_tips(|a, b| normals[a].dot(&normals[b]) > 0.95);
@@ -87,25 +102,38 @@ impl Site<'_> {
             counts.keys().for_each(|piece| _ = pieces.entry(*piece).or_default().1.insert(index));
             if counts.is_empty() {
                 let reason = each.doubt.clone().unwrap_or("too little of it lies on one surface".into());
-                let mut crack = Crack { reason: Some(reason), sightings: vec![each.seen.sighting.clone()], ..Crack::default() };
+                let mut crack = Crack {
+                    reason: Some(reason),
+                    sightings: vec![each.seen.sighting.clone()],
+                    ..Crack::default()
+                };
                 crack.note_widths(&each.seen.figures_px);
                 strays.push(crack);
             }
         }
         let evidence = piece::Evidence { site: self, web: &web, lifted: &lifted, finders: &finders };
         let pieces: Vec<_> = pieces.into_values().collect();
-        let mut cracks: Vec<_> = pieces.par_iter().filter_map(|(nodes, traces)| evidence.crack(nodes, traces)).collect();
+        let mut cracks: Vec<_> =
+            pieces.par_iter().filter_map(|(nodes, traces)| evidence.crack(nodes, traces)).collect();
         cracks.extend(strays);
         cracks
     }
 
     fn lifted<'a>(&self, photo: usize, trace: &'a Trace) -> Lifted<'a> {
         let spots = lift(trace, &self.photos[photo].eye, self.surface);
-        let across = |spot: &Option<Spot>| Some(1e3 * spot.filter(|spot| spot.is_measurable() && self.relative_uncertainty.is_some())?.size_across);
+        let across = |spot: &Option<Spot>| {
+            Some(
+                1e3 * spot
+                    .filter(|spot| spot.is_measurable() && self.relative_uncertainty.is_some())?
+                    .size_across,
+            )
+        };
         let across: ScalesAcross = spots.iter().map(|branch| branch.iter().map(across).collect()).collect();
         let seen = Seen::new(self.photos[photo].name, trace, &across);
         let points = spots.iter().map(Vec::len).sum::<usize>() as f64;
-        let share = |test: fn(&Spot) -> bool| spots.iter().flatten().flatten().filter(|spot| test(spot)).count() as f64 / points;
+        let share = |test: fn(&Spot) -> bool| {
+            spots.iter().flatten().flatten().filter(|spot| test(spot)).count() as f64 / points
+        };
         let doubt = if share(|_| true) < 0.3 {
             Some("it lies off the structure".into())
         } else if share(|spot| spot.on_edge) > 0.5 {
@@ -121,10 +149,14 @@ impl Site<'_> {
 
 /// `lifted` is in the order of the photos.
 fn spots_of(photo: usize, lifted: &[Lifted]) -> Finder<Place> {
-    let own = lifted.partition_point(|each| each.photo < photo)..lifted.partition_point(|each| each.photo <= photo);
+    let own =
+        lifted.partition_point(|each| each.photo < photo)..lifted.partition_point(|each| each.photo <= photo);
     Finder::new(own.flat_map(|trace| {
         lifted[trace].spots.iter().enumerate().flat_map(move |(branch, spots)| {
-            spots.iter().enumerate().filter_map(move |(point, spot)| Some((spot.as_ref()?.at, (trace, branch, point))))
+            spots
+                .iter()
+                .enumerate()
+                .filter_map(move |(point, spot)| Some((spot.as_ref()?.at, (trace, branch, point))))
         })
     }))
 }

@@ -45,8 +45,10 @@ impl Votes {
 impl Evidence<'_> {
     pub fn crack(&self, nodes: &[usize], traces: &BTreeSet<usize>) -> Option<Crack> {
         let photos: BTreeSet<_> = traces.iter().map(|&trace| self.lifted[trace].photo).collect();
-        let witnesses: Witnesses =
-            nodes.iter().map(|&node| (node, photos.iter().filter_map(|&photo| self.witness(node, photo)).collect())).collect();
+        let witnesses: Witnesses = nodes
+            .iter()
+            .map(|&node| (node, photos.iter().filter_map(|&photo| self.witness(node, photo)).collect()))
+            .collect();
         let chains = self.pruned_chains(nodes, &witnesses);
         if chains.is_empty() || traces.is_empty() {
             return None;
@@ -55,7 +57,8 @@ impl Evidence<'_> {
         // Chains that meet must end on the very same point.
         let mut ends = HashMap::new();
         let line = |chain: &Vec<usize>| {
-            let spots: Vec<_> = chain.iter().map(|node| (&self.web.nodes[*node].spot, &witnesses[node][..])).collect();
+            let spots: Vec<_> =
+                chain.iter().map(|node| (&self.web.nodes[*node].spot, &witnesses[node][..])).collect();
             let mut points: Vec<_> = fitted_positions(&spots).iter().map(|point| point * 1e3).collect();
             for end in [0, chain.len() - 1] {
                 points[end] = *ends.entry(chain[end]).or_insert(points[end]);
@@ -70,7 +73,11 @@ impl Evidence<'_> {
         let metres = |point: &Point3<f64>| point.coords.map(|value| rounded(value / 1e3, 6)).into();
         let branch = |line: &Line| Branch {
             points: line.points.iter().map(metres).collect(),
-            widths_mm: line.widths.iter().map(|width| width.filter(|_| in_mm).map(|width| rounded(width.value, 4))).collect(),
+            widths_mm: line
+                .widths
+                .iter()
+                .map(|width| width.filter(|_| in_mm).map(|width| rounded(width.value, 4)))
+                .collect(),
         };
         let axis = if figures.axis.z < 0.0 { -figures.axis } else { figures.axis };
         let mut crack = Crack {
@@ -93,7 +100,10 @@ impl Evidence<'_> {
         let widest = figures.widest.map_or(&[][..], |widest| &witnesses[&chains[widest.line][widest.point]]);
         let merit = |trace: usize| {
             let each = &self.lifted[trace];
-            (widest.iter().any(|witness| witness.trace == trace), each.seen.figures_px.length / each.coarseness())
+            (
+                widest.iter().any(|witness| witness.trace == trace),
+                each.seen.figures_px.length / each.coarseness(),
+            )
         };
         let mut ranked: Vec<_> = traces.iter().map(|&trace| (merit(trace), trace)).collect();
         ranked.sort_by(|a, b| b.0.0.cmp(&a.0.0).then(b.0.1.total_cmp(&a.0.1)));
@@ -123,14 +133,24 @@ impl Evidence<'_> {
         loop {
             let chains = self.web.chains(nodes, &dropped);
             let mut degrees = HashMap::<usize, usize>::new();
-            chains.iter().flat_map(|chain| [chain[0], chain[chain.len() - 1]]).for_each(|end| *degrees.entry(end).or_default() += 1);
+            chains
+                .iter()
+                .flat_map(|chain| [chain[0], chain[chain.len() - 1]])
+                .for_each(|end| *degrees.entry(end).or_default() += 1);
             let mut stubs = Vec::new();
             for chain in &chains {
                 let ends = [chain[0], chain[chain.len() - 1]];
-                let Some(junction) = (0..2).find(|&end| degrees[&ends[end]] > 2 && degrees[&ends[1 - end]] == 1).map(|end| ends[end]) else { continue };
+                let Some(junction) = (0..2)
+                    .find(|&end| degrees[&ends[end]] > 2 && degrees[&ends[1 - end]] == 1)
+                    .map(|end| ends[end])
+                else {
+                    continue;
+                };
                 let spot = |node: usize| &self.web.nodes[node].spot;
-                let length: f64 = chain.windows(2).map(|pair| (spot(pair[0]).at - spot(pair[1]).at).norm()).sum();
-                let shortest = SHORTEST_BRANCH_PX * spot(junction).pixel_size + self.usual_width(chain, witnesses).unwrap_or(0.0);
+                let length: f64 =
+                    chain.windows(2).map(|pair| (spot(pair[0]).at - spot(pair[1]).at).norm()).sum();
+                let shortest = SHORTEST_BRANCH_PX * spot(junction).pixel_size
+                    + self.usual_width(chain, witnesses).unwrap_or(0.0);
                 if length < shortest || self.votes(std::slice::from_ref(chain), witnesses).contradict() {
                     stubs.push((length, junction, chain));
                 }
@@ -149,7 +169,12 @@ impl Evidence<'_> {
 
     /// In the model's unit.
     fn usual_width(&self, chain: &[usize], witnesses: &Witnesses) -> Option<f64> {
-        median(chain.iter().filter_map(|node| fused_width(&witnesses[node])).map(|width: Measured| width.value / 1e3))
+        median(
+            chain
+                .iter()
+                .filter_map(|node| fused_width(&witnesses[node]))
+                .map(|width: Measured| width.value / 1e3),
+        )
     }
 
     fn votes(&self, chains: &[Vec<usize>], witnesses: &Witnesses) -> Votes {
@@ -157,18 +182,29 @@ impl Evidence<'_> {
         for chain in chains {
             let step = chain.len().div_ceil(VOTES_PER_CHAIN);
             for stretch in chain.chunks(step) {
-                let (spot, width) = (&self.web.nodes[stretch[stretch.len() / 2]].spot, self.usual_width(stretch, witnesses));
-                let showing: HashSet<_> = stretch.iter().flat_map(|node| &witnesses[node]).map(|witness| self.lifted[witness.trace].photo).collect();
+                let (spot, width) =
+                    (&self.web.nodes[stretch[stretch.len() / 2]].spot, self.usual_width(stretch, witnesses));
+                let showing: HashSet<_> = stretch
+                    .iter()
+                    .flat_map(|node| &witnesses[node])
+                    .map(|witness| self.lifted[witness.trace].photo)
+                    .collect();
                 let should_show = |photo: &usize| {
                     let eye = &self.site.photos[*photo].eye;
                     let (Some(limit_px), Some(width)) = (eye.detection_limit_px, width) else { return false };
                     eye.glimpse(&spot.at, &spot.normal, self.site.surface).is_some_and(|glimpse| {
-                        glimpse.facing >= CLEAR_FACING && glimpse.border_px >= CLEAR_BORDER_PX && width >= CLEARLY * limit_px * glimpse.pixel_size
+                        glimpse.facing >= CLEAR_FACING
+                            && glimpse.border_px >= CLEAR_BORDER_PX
+                            && width >= CLEARLY * limit_px * glimpse.pixel_size
                     })
                 };
-                let misses = (0..self.site.photos.len()).filter(|photo| !showing.contains(photo)).filter(should_show).count();
+                let misses = (0..self.site.photos.len())
+                    .filter(|photo| !showing.contains(photo))
+                    .filter(should_show)
+                    .count();
                 let weight = stretch.len() as f64;
-                (seen, missed, total) = (seen + weight * showing.len() as f64, missed + weight * misses as f64, total + weight);
+                (seen, missed, total) =
+                    (seen + weight * showing.len() as f64, missed + weight * misses as f64, total + weight);
             }
         }
         Votes { seen: seen / total, missed: missed / total }
@@ -176,7 +212,8 @@ impl Evidence<'_> {
 
     fn doubt(&self, chains: &[Vec<usize>], witnesses: &Witnesses) -> Option<String> {
         let nodes = || chains.iter().flatten();
-        let located = nodes().filter(|&node| self.web.nodes[*node].spot.on_mesh || witnesses[node].len() > 1).count();
+        let located =
+            nodes().filter(|&node| self.web.nodes[*node].spot.on_mesh || witnesses[node].len() > 1).count();
         if 2 * located < nodes().count() {
             return Some("it lies off the modelled surface, and no second photo confirms it there".into());
         }
@@ -188,10 +225,17 @@ impl Evidence<'_> {
     /// Whether some tip lies at the border of every photo that shows it.
     fn runs_out_of_sight(&self, chains: &[Vec<usize>], witnesses: &Witnesses) -> bool {
         let at_border = |witness: &Witness| {
-            let glimpse = self.site.photos[self.lifted[witness.trace].photo].eye.glimpse(&witness.spot.at, &witness.spot.normal, self.site.surface);
+            let glimpse = self.site.photos[self.lifted[witness.trace].photo].eye.glimpse(
+                &witness.spot.at,
+                &witness.spot.normal,
+                self.site.surface,
+            );
             glimpse.is_none_or(|glimpse| glimpse.border_px < 6.0)
         };
-        let tips = chains.iter().flat_map(|chain| [chain[0], chain[chain.len() - 1]]).filter(|&end| self.web.nodes[end].links.len() == 1);
+        let tips = chains
+            .iter()
+            .flat_map(|chain| [chain[0], chain[chain.len() - 1]])
+            .filter(|&end| self.web.nodes[end].links.len() == 1);
         tips.map(|tip| &witnesses[&tip]).any(|seen| !seen.is_empty() && seen.iter().all(at_border))
     }
 }

@@ -24,7 +24,9 @@ pub(super) struct Finder<T>(RTree<GeomWithData<[f64; 3], T>>);
 
 impl<T: Copy> Finder<T> {
     pub fn new(points: impl IntoIterator<Item = (Point3<f64>, T)>) -> Finder<T> {
-        Finder(RTree::bulk_load(points.into_iter().map(|(at, data)| GeomWithData::new(at.into(), data)).collect()))
+        Finder(RTree::bulk_load(
+            points.into_iter().map(|(at, data)| GeomWithData::new(at.into(), data)).collect(),
+        ))
     }
 
     pub fn nearest(&self, at: &Point3<f64>) -> Option<(f64, T)> {
@@ -67,8 +69,12 @@ impl Web {
         let first_new = self.nodes.len();
         let mut junctions = HashMap::new();
         for (branch, spots) in trace.branches.iter().zip(spots) {
-            let usable = spots.iter().enumerate().filter_map(|(index, spot)| Some((index, spot.filter(Spot::is_measurable)?)));
-            let points: Vec<_> = usable.map(|(index, spot)| (branch.points[index], spot, self.matching(&spot, own))).collect();
+            let usable = spots
+                .iter()
+                .enumerate()
+                .filter_map(|(index, spot)| Some((index, spot.filter(Spot::is_measurable)?)));
+            let points: Vec<_> =
+                usable.map(|(index, spot)| (branch.points[index], spot, self.matching(&spot, own))).collect();
             let apart_px = |a: [f32; 2], b: [f32; 2]| f64::from((a[0] - b[0]).hypot(a[1] - b[1]));
             // A line that crosses an outline jumps to another surface.
             let unbroken = points.chunk_by(|a, b| {
@@ -84,9 +90,11 @@ impl Web {
                         continue;
                     }
                     for &(pixel, spot, matched) in stretch {
-                        let is_end = pixel == branch.points[0] || pixel == branch.points[branch.points.len() - 1];
+                        let is_end =
+                            pixel == branch.points[0] || pixel == branch.points[branch.points.len() - 1];
                         let shared = junctions.get(&pixel.map(f32::to_bits)).copied().filter(|_| is_end);
-                        let spacing = length_px / (stretch.len() - 1).max(1) as f64 * spot.pixel_size / spot.facing;
+                        let spacing =
+                            length_px / (stretch.len() - 1).max(1) as f64 * spot.pixel_size / spot.facing;
                         let node = matched.or(shared).unwrap_or_else(|| self.push(spot, spacing));
                         if is_end {
                             self.join(*junctions.entry(pixel.map(f32::to_bits)).or_insert(node), node);
@@ -148,7 +156,8 @@ impl Web {
 
     /// The chains of a piece's nodes from one tip or junction to the next, without the nodes in `dropped`.
     pub fn chains(&self, piece: &[usize], dropped: &std::collections::HashSet<usize>) -> Vec<Vec<usize>> {
-        let links = |index: usize| self.nodes[index].links.iter().copied().filter(|next| !dropped.contains(next));
+        let links =
+            |index: usize| self.nodes[index].links.iter().copied().filter(|next| !dropped.contains(next));
         let kept = || piece.iter().copied().filter(|index| !dropped.contains(index));
         let (mut walked, mut chains) = (std::collections::HashSet::new(), Vec::new());
         // Whatever the ends do not reach is a ring.

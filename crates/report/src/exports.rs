@@ -1,0 +1,91 @@
+//! A model's cracks for GIS and CAD, and its coverage as a mesh.
+
+use hairline_surface::Mesh;
+use hairline_survey::{Coverage, Crack, width_class};
+use serde_json::json;
+
+use crate::palette::{class_label, coverage_colour};
+
+/// AutoCAD's colour index for each width class.
+const DXF_COLOURS: [u8; 7] = [5, 4, 3, 2, 30, 1, 6];
+
+/// `position` turns a stored point into the file's coordinates, which `coordinates` describes.
+pub fn cracks_geojson(
+    cracks: &[&Crack],
+    coordinates: &str,
+    position: impl Fn([f64; 3]) -> Option<[f64; 3]>,
+) -> Vec<u8> {
+    let feature = |crack: &&Crack| {
+        let lines: Vec<Vec<_>> = crack
+            .branches
+            .iter()
+            .map(|branch| branch.points.iter().filter_map(|&point| position(point)).collect())
+            .collect();
+        let properties = json!({
+            "id": crack.id,
+            "length_mm": crack.length_mm,
+            "length_uncertainty_mm": crack.length_uncertainty_mm,
+            "mean_width_mm": crack.mean_width_mm,
+            "max_width_mm": crack.max_width_mm,
+            "width_uncertainty_mm": crack.width_uncertainty_mm,
+            "photo": crack.sightings[0].photo,
+        });
+        json!({ "type": "Feature", "id": crack.id, "properties": properties, "geometry": { "type": "MultiLineString", "coordinates": lines } })
+    };
+    let features: Vec<_> = cracks.iter().map(feature).collect();
+    json!({ "type": "FeatureCollection", "description": coordinates, "features": features })
+        .to_string()
+        .into_bytes()
+}
+
+/// DXF R12: a 3D polyline for each branch and a label for each crack, on a layer for its maximum width.
+pub fn cracks_dxf(cracks: &[&Crack]) -> Vec<u8> {
+    let mut text =
+        String::from("0\nSECTION\n2\nHEADER\n9\n$ACADVER\n1\nAC1009\n0\nENDSEC\n0\nSECTION\n2\nENTITIES\n");
+    let place = |[x, y, z]: [f64; 3]| format!("10\n{x}\n20\n{y}\n30\n{z}\n");
+    for crack in cracks {
+        let class = crack.max_width_mm.map(width_class);
+        let layer = class.map_or("NOT_MEASURED".into(), |class| {
+            class_label(class).replace('.', "-").replace(' ', "_").to_uppercase()
+        });
+        let style = format!("8\nCRACKS_{layer}\n62\n{}\n", class.map_or(8, |class| DXF_COLOURS[class]));
+        for branch in &crack.branches {
+            text += &format!("0\nPOLYLINE\n{style}66\n1\n{}70\n8\n", place([0.0; 3]));
+            text.extend(
+                branch.points.iter().map(|&point| format!("0\nVERTEX\n{style}{}70\n32\n", place(point))),
+            );
+            text += &format!("0\nSEQEND\n{style}");
+        }
+        text.extend(
+            crack
+                .centroid
+                .map(|at| format!("0\nTEXT\n8\nCRACK_IDS\n{}40\n0.03\n1\n{}\n", place(at), crack.id)),
+        );
+    }
+    (text + "0\nENDSEC\n0\nEOF\n").into_bytes()
+}
+
+/// Binary PLY with the figures on each face. NaN means unseen, or not inspected.
+pub fn coverage_ply(mesh: &Mesh, coverage: &[Coverage]) -> Vec<u8> {
+    let header = format!(
+        "ply\nformat binary_little_endian 1.0\nelement vertex {}\nproperty float x\nproperty float y\nproperty float z\n\
+         element face {}\nproperty list uchar uint vertex_indices\nproperty uchar red\nproperty uchar green\nproperty uchar blue\n\
+         property ushort photos\nproperty float best_mm_per_px\nproperty float detection_limit_mm\nend_header\n",
+        mesh.vertices.len(),
+        mesh.triangles.len()
+    );
+    let mut bytes = header.into_bytes();
+    bytes.extend(mesh.vertices.as_flattened().iter().flat_map(|value| value.to_le_bytes()));
+    for (triangle, coverage) in mesh.triangles.iter().zip(coverage) {
+        bytes.push(3);
+        bytes.extend(triangle.iter().flat_map(|vertex| vertex.to_le_bytes()));
+        bytes.extend(coverage_colour(coverage));
+        bytes.extend(coverage.photos.to_le_bytes());
+        bytes.extend(
+            [coverage.best_mm_per_px, coverage.detection_limit_mm]
+                .iter()
+                .flat_map(|size| size.unwrap_or(f32::NAN).to_le_bytes()),
+        );
+    }
+    bytes
+}
