@@ -78,5 +78,6 @@ fn cost(from: &Place, to: &Place) -> Option<f32> {
         }
     }
     let parallel = heading.dot(&to.normal).abs() < 0.3;
-    (gap <= SIDE_GAP_PX && aim > 0.8 && !parallel).then_some(TIP_GAP_PX + gap * (2.0 - aim))
+    // A speck points nowhere in particular.
+    (gap <= SIDE_GAP_PX && length >= 5.0 && aim > 0.8 && !parallel).then_some(TIP_GAP_PX + gap * (2.0 - aim))
 }

@@ -3,7 +3,7 @@
 use hairline_photo::{Grey, Raster};
 
 use crate::follow::followed;
-use crate::grow::{Contrast, grown};
+use crate::grow::{Contrast, black_floor, grown};
 use crate::mask::{Mask, Run};
 use crate::part::parted;
 
@@ -40,15 +40,25 @@ pub fn crack_mask(full: &Raster<Logit>, reduced: &[Raster<Logit>; 2], grey: &Gre
             broad.parts_where(|runs| Contrast::of(&mask.with_runs(runs.iter().copied()), grey).is_black());
         (seeds, mask) = (seeds.union(&broad), mask.union(&broad));
     }
-    followed(&grown(&mask, &seeds, grey), &seeds, grey).without_holes(grey)
+    // A smooth, open crack can pass for a joint at full size and still show its bends when reduced.
+    let missed = enlarged(&confident(&reduced[0]), REDUCTIONS[0], &mask);
+    let floors =
+        missed.components(true).into_iter().flat_map(|runs| black_floor(&mask.with_runs(runs), &mask, grey));
+    let floors = mask.with_runs(floors);
+    (seeds, mask) = (seeds.union(&floors), mask.union(&floors));
+    let likely = seeds.union(&pooled(&mask, full, CERTAIN_EVIDENCE));
+    followed(&grown(&mask, &likely, grey), &likely, &seeds, grey).without_holes(grey)
 }
 
 /// Most false alarms are short and weak, while a real crack's weak pieces lie close to its strong ones.
 fn confident(logits: &Raster<Logit>) -> Mask {
     let pieces = Mask::above(logits, 0).parts_where(|runs| evidence(runs, logits) >= PIECE_EVIDENCE);
-    pieces.touching(
-        &pieces.dilated(POOLING_PX / 2.0).parts_where(|runs| evidence(runs, logits) >= CRACK_EVIDENCE),
-    )
+    pooled(&pieces, logits, CRACK_EVIDENCE)
+}
+
+/// The pieces that, with those near them, have the `least` evidence.
+fn pooled(pieces: &Mask, logits: &Raster<Logit>, least: usize) -> Mask {
+    pieces.touching(&pieces.dilated(POOLING_PX / 2.0).parts_where(|runs| evidence(runs, logits) >= least))
 }
 
 fn evidence(runs: &[Run], logits: &Raster<Logit>) -> usize {

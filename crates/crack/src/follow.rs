@@ -18,9 +18,11 @@ const LEAST_DEPTH: f32 = 0.1;
 /// A valley must be this much deeper than the surface's usual steps in brightness.
 const OVER_TEXTURE: f32 = 6.0;
 
-/// Extends the parts of `mask` that touch `certain`.
-pub(crate) fn followed(mask: &Mask, certain: &Mask, grey: &Grey) -> Mask {
-    let (graph, _) = skeleton_graph(&mut Canvas::new(&mask.touching(certain).without_holes(grey)));
+/// Joins up the parts of `mask` that touch `likely`, and also lengthens those that touch `certain`.
+pub(crate) fn followed(mask: &Mask, likely: &Mask, certain: &Mask, grey: &Grey) -> Mask {
+    let (graph, _) = skeleton_graph(&mut Canvas::new(&mask.touching(likely).without_holes(grey)));
+    let certain = mask.touching(certain);
+    let on = |mask: &Mask, at: &Point| mask.contains((at.x as usize, at.y as usize));
     let tips: Vec<_> =
         graph.incident().into_iter().filter(|ends| ends.len() == 1).map(|ends| ends[0]).collect();
     let paths = tips.into_par_iter().filter_map(|(edge, end)| {
@@ -30,6 +32,7 @@ pub(crate) fn followed(mask: &Mask, certain: &Mask, grey: &Grey) -> Mask {
         let mut line = edge.inwards(end).skip((edge.points.len() / 4).min(4 + radius as usize)).peekable();
         let start = **line.peek()?;
         follow(grey, mask, start, heading(line, 12.0 + 3.0 * radius), radius)
+            .filter(|path| on(&certain, &start) || on(mask, &path[path.len() - 1]))
     });
     let paths: Vec<_> = paths.collect();
     let pixels =
@@ -53,6 +56,7 @@ fn follow(grey: &Grey, mask: &Mask, start: Point, mut way: Point, radius: f32) -
         }
         let alike = |valley: &Valley| {
             valley.depth >= least_depth.max(0.6 * last.depth)
+                && has_level_sides(grey, at, way, valley)
                 && (0.6..1.6).contains(&(valley.span_px / last.span_px))
         };
         let Some(valley) = look(at, way, 0.5 * last.span_px).filter(alike) else {
@@ -70,6 +74,15 @@ fn follow(grey: &Grey, mask: &Mask, start: Point, mut way: Point, radius: f32) -
         }
     }
     (outside > 2).then_some(path)
+}
+
+/// Sharpening also leaves a valley, on the dark side of a joint's or a hole's edge.
+fn has_level_sides(grey: &Grey, at: Point, way: Point, valley: &Valley) -> bool {
+    let [one, other] = [-1.0, 1.0].map(|side| {
+        let at = at + Point::new(-way.y, way.x) * (valley.centre_px + side * (0.5 * valley.span_px + 3.0));
+        f32::from(grey.clamped(at.x as isize, at.y as isize))
+    });
+    one.min(other) > 0.6 * one.max(other)
 }
 
 /// The usual difference between pixels three apart around a place.

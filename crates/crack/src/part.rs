@@ -66,5 +66,9 @@ fn ridge(profile: &[f32]) -> Option<usize> {
     let top = (2..profile.len() - 2).max_by(|&a, &b| rise(a).total_cmp(&rise(b)))?;
     let surface = profile[top].max(profile[0].min(profile[profile.len() - 1]));
     let [deeper, shallower] = [f32::min, f32::max].map(|pick| surface - pick(floors(top)[0], floors(top)[1]));
-    (shallower > (0.12 * surface).max(0.45 * deeper) && rise(top) > 0.4 * shallower).then_some(top)
+    // Beside a joint or a hole, the second valley is only the camera's sharpening.
+    let in_the_open =
+        profile[0].min(profile[profile.len() - 1]) > 0.5 * profile[0].max(profile[profile.len() - 1]);
+    (in_the_open && shallower > (0.12 * surface).max(0.45 * deeper) && rise(top) > 0.4 * shallower)
+        .then_some(top)
 }
