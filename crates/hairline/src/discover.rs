@@ -75,7 +75,7 @@ pub(crate) fn discover(given: &[PathBuf], exclude: &[String], not_photos: Option
             let relative = Path::new(&name);
             if !relative
                 .ancestors()
-                .chain(relative.file_name().map(Path::new))
+                .chain(relative.iter().map(Path::new))
                 .any(|part| excluded.is_match(part))
             {
                 files.insert(name, path);

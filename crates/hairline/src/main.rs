@@ -14,7 +14,8 @@ fn main() -> ExitCode {
             ExitCode::SUCCESS
         }
         Err(error) => {
-            eprintln!("error: {error:#}");
+            let text = format!("{error:#}");
+            eprintln!("error: {}", Vec::from_iter(text.lines().map(cli::printable)).join("\n"));
             ExitCode::FAILURE
         }
     }

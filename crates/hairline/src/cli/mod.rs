@@ -15,6 +15,7 @@ use std::path::PathBuf;
 
 use clap::{Args, Parser, ValueEnum};
 use hairline::{Job, ModelChoice, Precision};
+pub use notices::printable;
 
 /// Finds and measures the cracks in photos of concrete.
 #[derive(Parser)]

@@ -42,6 +42,6 @@ pub fn of_models(inspection: &Inspection) {
 }
 
 /// A file's name must not steer the terminal.
-fn printable(text: &str) -> String {
+pub fn printable(text: &str) -> String {
     text.replace(char::is_control, "?")
 }
