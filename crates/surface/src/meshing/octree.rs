@@ -108,7 +108,7 @@ impl Octree {
             (roots.into_iter().map(|root| (root, false)).collect(), Vec::new());
         while let Some((brick, inside_marked)) = stack.pop() {
             let is_wanted = inside_marked || marked.contains(&brick);
-            if nodes.contains_key(&brick) {
+            if nodes.get(&brick) == Some(&Node::Split) {
                 stack.extend(brick.children().map(|child| (child, is_wanted)));
             } else if is_wanted {
                 nodes.insert(brick, Node::Leaf(leaves.len() as u32));

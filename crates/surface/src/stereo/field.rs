@@ -8,14 +8,11 @@ use super::judge::Verdict;
 use crate::pinhole::Pinhole;
 
 /// Cells this close to each other's planes, in pixels of disparity, show one surface.
-const ONE_SURFACE_PX: f32 = 0.8;
+pub(super) const ONE_SURFACE_PX: f32 = 0.8;
 /// Smaller patches of matched cells are chance.
 const MIN_PATCH_CELLS: usize = 12;
-/// A blank area is filled from no further away than this share of the photo's width.
-const MAX_REACH: f32 = 0.2;
-/// A blank area this many grey levels unlike its rim may be an opening.
-const MAX_CONTRAST: f32 = 35.0;
-const AROUND: [(isize, isize); 8] = [(1, 0), (1, 1), (0, 1), (-1, 1), (-1, 0), (-1, -1), (0, -1), (1, -1)];
+pub(super) const AROUND: [(isize, isize); 8] =
+    [(1, 0), (1, 1), (0, 1), (-1, 1), (-1, 0), (-1, -1), (0, -1), (1, -1)];
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(super) enum State {
@@ -40,7 +37,7 @@ pub(super) struct Cell {
 }
 
 impl Cell {
-    fn is_known(&self) -> bool {
+    pub fn is_known(&self) -> bool {
         matches!(self.state, State::Matched | State::Filled)
     }
 }
@@ -54,26 +51,26 @@ pub(super) struct Field {
 }
 
 /// A weighted fit of `value = a dx + b dy + c`.
-struct PlaneFit {
+pub(super) struct PlaneFit {
     normal: Mat3A,
     right: Vec3A,
 }
 
 impl PlaneFit {
     /// `prior` holds the slopes to zero.
-    fn new(prior: f32) -> PlaneFit {
+    pub fn new(prior: f32) -> PlaneFit {
         PlaneFit { normal: Mat3A::from_diagonal([prior, prior, 0.0].into()), right: Vec3A::ZERO }
     }
 
     #[inline(always)]
-    fn add(&mut self, (dx, dy): (isize, isize), value: f32, weight: f32) {
+    pub fn add(&mut self, (dx, dy): (isize, isize), value: f32, weight: f32) {
         let at = Vec3A::new(dx as f32, dy as f32, 1.0);
         let weighted = at * weight;
         self.normal += Mat3A::from_cols(weighted * at.x, weighted * at.y, weighted);
         self.right += weighted * value;
     }
 
-    fn solve(&self) -> Vec3A {
+    pub fn solve(&self) -> Vec3A {
         self.normal.inverse() * self.right
     }
 }
@@ -84,7 +81,7 @@ impl Field {
     }
 
     #[inline(always)]
-    fn at(&self, x: isize, y: isize) -> Option<&Cell> {
+    pub fn at(&self, x: isize, y: isize) -> Option<&Cell> {
         ((x as usize) < self.grid.width && (y as usize) < self.grid.height)
             .then(|| &self.cells[(x as usize, y as usize)])
     }
@@ -105,12 +102,12 @@ impl Field {
 
     /// How far, in pixels of disparity, a cell lies in front of a plane.
     #[inline(always)]
-    fn offset_px(&self, x: isize, y: isize, cell: &Cell, plane: Plane) -> f32 {
+    pub fn offset_px(&self, x: isize, y: isize, cell: &Cell, plane: Plane) -> f32 {
         (cell.plane - plane).dot(self.grid.ray_of_pixel(x as usize, y as usize)) * self.px_per_inverse_depth
     }
 
     /// Adds a [`PlaneFit`] of disparities around a cell to its plane.
-    fn corrected(&self, x: usize, y: usize, plane: Plane, fit: Vec3A) -> Plane {
+    pub fn corrected(&self, x: usize, y: usize, plane: Plane, fit: Vec3A) -> Plane {
         let slopes = fit.truncate() * self.grid.focal;
         let level = fit.z - slopes.dot(self.grid.ray_of_pixel(x, y).truncate());
         plane + Vec3A::new(slopes.x, slopes.y, level) / self.px_per_inverse_depth
@@ -218,81 +215,5 @@ impl Field {
                 patch.iter().for_each(|&at| self.cells[at].state = State::Blank);
             }
         }
-    }
-
-    /// Gives cells that are too plain or too rough to match the coarser level's plane, where that lies well inside one surface.
-    pub fn inherit_blanks(&mut self, coarser: &Field) {
-        for (index, cell) in self.cells.pixels.iter_mut().enumerate() {
-            let (x, y) = (index % self.grid.width / 2, index / self.grid.width / 2);
-            let parent = &coarser.cells[(x, y)];
-            let joins = |&(dx, dy): &(isize, isize)| {
-                let (x, y) = (x as isize + dx, y as isize + dy);
-                coarser.at(x, y).is_some_and(|other| {
-                    other.is_known() && coarser.offset_px(x, y, other, parent.plane).abs() < ONE_SURFACE_PX
-                })
-            };
-            let is_alike = (cell.brightness - parent.brightness).abs() < MAX_CONTRAST;
-            if !cell.is_known() && parent.is_known() && is_alike && AROUND.iter().all(joins) {
-                *cell = Cell { state: State::Filled, brightness: cell.brightness, ..*parent };
-            }
-        }
-    }
-
-    /// Fills blank cells that have one plane of their own brightness on at least seven of eight sides.
-    pub fn fill_enclosed_blanks(&mut self) {
-        let (width, height) = (self.grid.width, self.grid.height);
-        // For each direction, the steps through blank cells to a known one.
-        let steps = AROUND.map(|(dx, dy)| {
-            let mut steps = Raster::filled(width, height, u16::MAX);
-            for count in 0..width * height {
-                let index = if (dy, dx) < (0, 0) { count } else { width * height - 1 - count };
-                let (x, y) = ((index % width) as isize + dx, (index / width) as isize + dy);
-                steps.pixels[index] = match self.at(x, y) {
-                    Some(next) if next.is_known() => 1,
-                    Some(next) if next.state == State::Blank => {
-                        steps[(x as usize, y as usize)].saturating_add(1)
-                    }
-                    _ => u16::MAX,
-                };
-            }
-            steps
-        });
-        let blanks = (0..width * height).filter(|&index| self.cells.pixels[index].state == State::Blank);
-        let fill = |index: usize| {
-            let reaches = steps.each_ref().map(|steps| steps.pixels[index]);
-            Some((index, self.enclosed(index % width, index / width, reaches)?))
-        };
-        for (index, cell) in blanks.filter_map(fill).collect::<Vec<_>>() {
-            self.cells.pixels[index] = cell;
-        }
-    }
-
-    fn enclosed(&self, x: usize, y: usize, steps: [u16; 8]) -> Option<Cell> {
-        let cell = &self.cells[(x, y)];
-        let rim = AROUND.iter().zip(steps).filter_map(|(&(dx, dy), steps)| {
-            // The first known cell straddles the rim, so the next one speaks for the surface.
-            let reach = steps as isize + 1;
-            let (dx, dy) = (dx * reach, dy * reach);
-            let anchor = self.at(x as isize + dx, y as isize + dy)?;
-            let is_alike = (anchor.brightness - cell.brightness).abs() < MAX_CONTRAST;
-            let disparity = self.offset_px(x as isize + dx, y as isize + dy, anchor, Plane::ZERO);
-            (anchor.is_known() && is_alike && (reach as f32) < MAX_REACH * self.grid.width as f32)
-                .then_some(((dx, dy), disparity))
-        });
-        let rim: Vec<_> = rim.collect();
-        let &(_, level) = rim.first().filter(|_| rim.len() >= 7)?;
-        let mut fit = PlaneFit::new(0.0);
-        rim.iter().for_each(|&(at, disparity)| fit.add(at, disparity - level, 1.0));
-        let fit = fit.solve() + Vec3A::Z * level;
-        let fits = |&((dx, dy), disparity): &((isize, isize), f32)| {
-            (fit.dot(Vec3A::new(dx as f32, dy as f32, 1.0)) - disparity).abs() < ONE_SURFACE_PX
-        };
-        let information = (self.px_per_inverse_depth / (ONE_SURFACE_PX / 2.0)).powi(2);
-        rim.iter().all(fits).then(|| Cell {
-            plane: self.corrected(x, y, Plane::ZERO, fit),
-            verdict: Verdict { information, ..cell.verdict },
-            state: State::Filled,
-            ..*cell
-        })
     }
 }

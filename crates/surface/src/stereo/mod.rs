@@ -3,6 +3,7 @@
 //! A map has one plane for each cell of 4 by 4 pixels. Planes spread between neighbouring cells, and every
 //! comparison also gives a Gauss-Newton step in depth, so that a cell settles in two or three tries.
 
+mod blanks;
 mod field;
 mod judge;
 mod plate;
@@ -75,11 +76,13 @@ pub(crate) fn depth_map(
         if let Some(coarser) = &coarser {
             field.inherit_blanks(coarser);
         }
+        if level == 0 {
+            field.sharpen_creases();
+        }
+        field.fill_enclosed_blanks();
         coarser = Some(field);
     }
-    let mut field = coarser?;
-    field.sharpen_creases();
-    field.fill_enclosed_blanks();
+    let field = coarser?;
     let samples = Raster::from_fn(field.grid.width, field.grid.height, |x, y| {
         let cell = &field.cells[(x, y)];
         let support = match cell.state {

@@ -16,7 +16,7 @@ use super::{CELL, Plane};
 /// A window with less variance than this, in grey levels squared, may fail to match through noise alone.
 const BLANK_VARIANCE: f32 = 6.0;
 /// Under this there is nothing to match at all.
-const EMPTY_VARIANCE: f32 = 0.3;
+const EMPTY_VARIANCE: f32 = 0.15;
 /// A cell that scores less tries random planes.
 const SETTLED_SCORE: f32 = 0.62;
 /// A cell whose last step was smaller, in pixels of disparity, is not compared again.
