@@ -52,7 +52,9 @@ impl Canvas {
     pub fn new(mask: &Mask) -> Canvas {
         let stride = mask.width + 2;
         let mut canvas = Canvas { stride, cells: vec![0; stride * (mask.height + 2)], set: Vec::new() };
-        canvas.add(mask);
+        // Reading a fresh page before writing it would cost a second page fault.
+        canvas.set = mask.pixels().map(|(x, y)| canvas.cell(x, y) as u32).collect();
+        canvas.set.iter().for_each(|&cell| canvas.cells[cell as usize] = SET);
         canvas
     }
 
@@ -123,6 +125,8 @@ impl Canvas {
     /// For each cell, its distance to the mask's outline.
     pub fn radii(&self) -> Radii {
         let mut steps = vec![0u16; self.cells.len()];
+        // Written before they are read, as in `new`.
+        self.set.iter().for_each(|&cell| steps[cell as usize] = u16::MAX);
         let nearest = |steps: &[u16], cell: u32, directions: [usize; 4]| {
             let around = self.around(cell as usize);
             directions
