@@ -71,21 +71,27 @@ pub fn eval(data: &Path, options: &EvalOptions) -> Result<Evaluation> {
     })
 }
 
-/// Each row is an image's name, with or without its extension, and then its split.
+/// Each row has an image's name, with or without its extension, and its split, in any two columns.
 fn keep_split(photos: &mut Vec<PhotoFile>, path: &Path, split: &str) -> Result<()> {
     let text = std::fs::read_to_string(path).with_context(|| format!("cannot read {}", path.display()))?;
-    let filler = |c: char| c.is_whitespace() || ",;|\"\u{feff}".contains(c);
-    let rows = text.split(['\r', '\n']).filter_map(|line| line.trim_matches(filler).rsplit_once(filler));
-    let members: HashSet<_> = rows
-        .filter(|(_, own)| own.eq_ignore_ascii_case(split))
-        .map(|(name, _)| name.trim_matches(filler).to_lowercase())
-        .collect();
+    let (text, split_name) = (text.to_lowercase(), split.to_lowercase());
+    let mut members = HashSet::new();
+    for line in text.split(['\r', '\n']).map(str::trim) {
+        let mut cells: Vec<_> = match ['\t', ';', '|', ','].into_iter().find(|&mark| line.contains(mark)) {
+            Some(mark) => line.split(mark).collect(),
+            None => line.rsplitn(2, ' ').collect(),
+        };
+        cells.iter_mut().for_each(|cell| *cell = cell.trim_matches([' ', '"', '\u{feff}']));
+        if cells.contains(&&*split_name) {
+            members.extend(cells.into_iter().filter(|cell| *cell != split_name));
+        }
+    }
     photos.retain(|photo| {
         let name = photo.name.to_lowercase();
-        members.contains(&name) || name.rsplit_once('.').is_some_and(|(stem, _)| members.contains(stem))
+        members.contains(&*name) || name.rsplit_once('.').is_some_and(|(stem, _)| members.contains(stem))
     });
     if photos.is_empty() {
-        bail!("{} puts none of the images in the split `{split}`", path.display());
+        bail!("{} has no row with both an image's name and the split `{split}`", path.display());
     }
     Ok(())
 }

@@ -71,6 +71,8 @@ fn a_split_is_read_as_spreadsheets_save_it() {
         folder.write(&format!("data/images/{name}.png"), encode_png(&bar(0..length)));
     }
     let splits = [
+        "test\ta\tpier 1\ntest\tb 2\t\ntrain\tc\tpier 2\n",
+        "a test\nb 2  test \nc train\n",
         "a\ttest\nb 2\ttest\nc\ttrain\n",
         "\u{feff}Image;Split\r\n\r\nA.png;Test;\r\nb 2;TEST\r\nc;train",
         "\"a\",\"test\"\r\"b 2\",\"test\"\r\"c\",\"train\"\r",
@@ -80,7 +82,7 @@ fn a_split_is_read_as_spreadsheets_save_it() {
         let scores = scores(&folder, "--split test --masks data/images");
         assert_eq!([&scores["images"], &scores["found_px"]], [2.0, 650.0], "{text:?}");
     }
-    folder.refuses("eval data --split val", "none of the images");
+    folder.refuses("eval data --split val", "no row with both");
     folder.refuses("eval data/images", "has no folder `images`");
 }
 
