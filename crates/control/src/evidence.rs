@@ -95,7 +95,8 @@ impl<'a> Evidence<'a> {
         evidence.screen(model);
         let is_placed =
             !evidence.geotags.is_empty() || evidence.anchors.with_status(Status::Control).next().is_some();
-        if !is_placed && !(matches!(cameras, Cameras::Imported(Some(_))) && evidence.spans.0.is_empty()) {
+        let keeps_place = matches!(cameras, Cameras::Imported(Some(_))) && evidence.spans.0.is_empty();
+        if !is_placed && !keeps_place {
             evidence.frame = Frame::default();
             evidence.anchors.0.clear();
         }

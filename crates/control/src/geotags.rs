@@ -43,6 +43,11 @@ impl Geotags {
         if tags.pairs.len() < 3 {
             return Geotags::default();
         }
+        let photos: Vec<usize> =
+            model.views.iter().map(|view| view.photo).filter(|&photo| shots[photo].fix.is_none()).collect();
+        if (1..tags.pairs.len()).contains(&photos.len()) {
+            notices.push(Notice::NoGeotag { photos });
+        }
         tags.without_outliers(model, bearings, notices).unwrap_or_else(|| {
             notices.push(Notice::GeotagsUnusable);
             Geotags::default()

@@ -28,6 +28,10 @@ pub enum Notice {
         photo: usize,
         off_m: f64,
     },
+    /// In a model whose other photos mostly have one.
+    NoGeotag {
+        photos: Vec<usize>,
+    },
     GeotagsUnusable,
     TargetsUnmatched {
         targets: usize,
@@ -72,6 +76,7 @@ fn length(metres: f64) -> String {
     }
 }
 
+const MOST_NAMED: usize = 10;
 const HOW_TO_SCALE: &str = "Add control points (--gcp), a known distance (--scale-bars), tags from \
                             `hairline targets`, or fly with RTK";
 
@@ -106,6 +111,13 @@ impl Notice {
                 name_of(*photo),
                 length(*off_m)
             ),
+            Notice::NoGeotag { photos } => {
+                let names: Vec<String> =
+                    photos.iter().take(MOST_NAMED).map(|&photo| name_of(photo)).collect();
+                let more = photos.len() - names.len();
+                let more = if more > 0 { format!(" and {more} more") } else { String::new() };
+                format!("Placed without a geotag (0, 0 counts as none): {}{more}", names.join(", "))
+            }
             Notice::GeotagsUnusable => {
                 "The geotags do not follow the cameras' path, and were left out".into()
             }

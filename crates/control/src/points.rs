@@ -53,6 +53,15 @@ fn misfit(pairs: &[Pair], bearings: &[Bearing]) -> (f64, f64) {
     (squares, equations.saturating_sub(7) as f64)
 }
 
+/// The places of the pairs that a fit misses most. Trying only these keeps a long list quick.
+fn suspects(pairs: &[Pair], bearings: &[Bearing]) -> impl Iterator<Item = usize> + use<> {
+    let fit = Measurements { control: pairs, bearings, ..Default::default() }.fit().unwrap_or_default();
+    let miss = |place: &usize| pairs[*place].squared_sigmas(&fit.world_from_model);
+    let mut places: Vec<usize> = (0..pairs.len()).collect();
+    places.sort_by(|a, b| miss(b).total_cmp(&miss(a)));
+    places.into_iter().take(12)
+}
+
 /// How many times larger the variance is than the sigmas say. They count as one observation of it.
 fn variance_factor((squares, freedom): (f64, f64)) -> f64 {
     (squares + 1.0) / (freedom + 1.0)
@@ -82,7 +91,8 @@ impl Anchors {
             let without = |place: usize| {
                 (misfit(&pairs_of(&[&kept[..place], &kept[place + 1..]].concat()), &assumed), place)
             };
-            let Some((after, place)) = (0..kept.len()).map(without).min_by(|a, b| a.0.0.total_cmp(&b.0.0))
+            let Some((after, place)) =
+                suspects(&pairs_of(&kept), &assumed).map(without).min_by(|a, b| a.0.0.total_cmp(&b.0.0))
             else {
                 break;
             };

@@ -50,7 +50,8 @@ impl std::str::FromStr for Crs {
         if lower.contains("+proj") {
             let definition = if text.contains("+proj") { text } else { &lower };
             let name = definition.split_whitespace().collect::<Vec<_>>().join(" ");
-            return Crs::new(Proj::from_proj_string(&name), name);
+            return plain_utm_code(&name)
+                .map_or_else(|| Crs::new(Proj::from_proj_string(&name), name), Crs::from_epsg);
         }
         let bare: String = lower.chars().filter(char::is_ascii_alphanumeric).collect();
         // In EPSG:25833+7837 the second code names the heights, which pass through.
@@ -63,6 +64,19 @@ impl std::str::FromStr for Crs {
         };
         Crs::from_epsg(code.ok_or_else(|| CrsError::Unrecognised(text.chars().take(80).collect()))?)
     }
+}
+
+/// For a PROJ string that says WGS84 UTM and nothing more.
+fn plain_utm_code(definition: &str) -> Option<u32> {
+    const PLAIN: [&str; 7] =
+        ["+proj=utm", "+south", "+datum=WGS84", "+ellps=WGS84", "+units=m", "+no_defs", "+type=crs"];
+    let terms: Vec<&str> = definition.split(' ').collect();
+    let [zone] = terms.iter().filter(|term| !PLAIN.contains(term)).collect::<Vec<_>>()[..] else {
+        return None;
+    };
+    let hemisphere = if terms.contains(&"+south") { "s" } else { "n" };
+    let is_wgs84_utm = terms.contains(&"+proj=utm") && definition.contains("WGS84");
+    utm_code(&format!("{}{hemisphere}", zone.strip_prefix("+zone=")?)).filter(|_| is_wgs84_utm)
 }
 
 /// From a zone such as `33n` or `zone17s`.
@@ -153,6 +167,8 @@ mod tests {
         {
             assert_eq!(text.parse::<Crs>().unwrap().name(), "EPSG:32633", "{text}");
         }
+        assert_eq!("+proj=utm +zone=7 +south +datum=WGS84".parse::<Crs>().unwrap().name(), "EPSG:32707");
+        assert!("+proj=utm +zone=7 +ellps=intl".parse::<Crs>().unwrap().name().starts_with("+proj"));
         assert_eq!("wgs84 utm 7s".parse::<Crs>().unwrap().name(), "EPSG:32707");
         assert!(matches!("WGS84 UTM 61N".parse::<Crs>(), Err(CrsError::Unrecognised(_))));
         assert!(matches!("EPSG:999999".parse::<Crs>(), Err(CrsError::Unsupported { .. })));

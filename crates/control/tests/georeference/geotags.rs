@@ -12,8 +12,9 @@ fn a_geotag_500_m_off_is_named_and_its_photo_is_kept() {
     site.shots[5].fix.as_mut().unwrap().position.latitude_deg += 0.0045;
     let placed = site.place();
     assert!(
-        matches!(placed.result.notices[..], [Notice::WrongGeotag { photo: 5, off_m }] if (off_m - 500.0).abs() < 2.0)
+        matches!(placed.result.notices[1..], [Notice::WrongGeotag { photo: 5, off_m }] if (off_m - 500.0).abs() < 2.0)
     );
+    assert_eq!(placed.result.notices[0], Notice::NoGeotag { photos: vec![0, 1] });
     assert_eq!((placed.model.views.len(), placed.result.geotags.unwrap().count), (13, 10));
     assert!(site.camera_error_m(&placed) < 0.03);
     let scale = placed.result.scale.unwrap();

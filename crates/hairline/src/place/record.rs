@@ -153,9 +153,10 @@ fn warning(notice: &Notice, files: &[PhotoFile]) -> Warning {
         Notice::WrongMark { .. } | Notice::WrongPoint { .. } | Notice::WrongBar { .. } => {
             WarningKind::Blunder
         }
-        Notice::WrongGeotag { .. } | Notice::GeotagsUnusable | Notice::HeightOffset { .. } => {
-            WarningKind::Geotags
-        }
+        Notice::WrongGeotag { .. }
+        | Notice::NoGeotag { .. }
+        | Notice::GeotagsUnusable
+        | Notice::HeightOffset { .. } => WarningKind::Geotags,
         Notice::NoScale | Notice::ScaleTooUncertain(_) => WarningKind::NoScale,
         Notice::ScalesDisagree { .. } => WarningKind::ScalesDisagree,
         Notice::UnknownOrientation { .. } => WarningKind::UnknownOrientation,

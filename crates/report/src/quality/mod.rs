@@ -135,7 +135,7 @@ fn control_table(model: &ModelRecord) -> String {
         .chain([ControlStatus::Control, ControlStatus::Check].into_iter().filter_map(rms));
     table(
         "Control and check points: the photos less the survey",
-        ["Point", "Use", "Marks", "Worst mark (px)", x, y, "Up (mm)"],
+        ["Point", "Use", "Marks used", "Worst mark (px)", x, y, "Up (mm)"],
         2,
         rows,
     )
