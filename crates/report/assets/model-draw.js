@@ -12,7 +12,7 @@ class ModelPainter {
      void main() {
        vec3 photo = texture(page, at).rgb;
        vec3 lit = mix(photo, cover * (0.55 + 0.8 * dot(photo, vec3(0.3, 0.6, 0.1))), coverage);
-       colour = vec4(gl_FrontFacing ? lit : 0.35 * lit + 0.2, 1);
+       colour = gl_FrontFacing ? vec4(lit, 1) : vec4(0.5 * lit + 0.3, 0.16);
      }`,
   ];
 
@@ -87,20 +87,28 @@ class ModelPainter {
     let uniform = this.#use(this.surface);
     gl.uniformMatrix4fv(uniform("clipFromWorld"), false, clipFromWorld);
     gl.uniform1f(uniform("coverage"), layers.coverage ? 0.9 : 0);
-    for (const part of this.parts) {
-      gl.bindTexture(gl.TEXTURE_2D, part.page);
-      gl.bindVertexArray(part.arrays);
-      gl.drawArrays(gl.TRIANGLES, 0, part.count);
-    }
+    const drawAllBut = (side) => {
+      gl.cullFace(side);
+      for (const part of this.parts) {
+        gl.bindTexture(gl.TEXTURE_2D, part.page);
+        gl.bindVertexArray(part.arrays);
+        gl.drawArrays(gl.TRIANGLES, 0, part.count);
+      }
+    };
+    gl.enable(gl.CULL_FACE);
+    drawAllBut(gl.BACK);
+    // Backs are faint and hide nothing, so that one can look into a yard, or at a deck from under the ground.
+    gl.depthMask(false);
+    gl.enable(gl.BLEND);
+    gl.blendFuncSeparate(gl.SRC_ALPHA, gl.ONE_MINUS_SRC_ALPHA, gl.ZERO, gl.ONE);
+    drawAllBut(gl.FRONT);
+    gl.disable(gl.CULL_FACE);
 
     uniform = this.#use(this.lines);
     gl.uniformMatrix4fv(uniform("clipFromWorld"), false, clipFromWorld);
     gl.uniform3fv(uniform("eye"), eye);
     gl.uniform1f(uniform("lift"), lift);
     gl.uniform2f(uniform("halfSize"), gl.drawingBufferWidth / 2, gl.drawingBufferHeight / 2);
-    gl.depthMask(false);
-    gl.enable(gl.BLEND);
-    gl.blendFuncSeparate(gl.SRC_ALPHA, gl.ONE_MINUS_SRC_ALPHA, gl.ZERO, gl.ONE);
     const own = [0, 0, 0, 0];
     const stroke = (segments, width, paint, opacity = 1) => {
       gl.uniform1f(uniform("radius"), (width * scale) / 2 + 0.5);

@@ -78,7 +78,8 @@ class ModelView {
     // It is seen from the side of the nearest camera that has it in sight.
     const middle = points[points.length >> 1];
     const eyes = this.#data.eyes.map((eye) => [ModelView.#apart(eye, middle), eye]).sort((a, b) => a[0] - b[0]);
-    const [distance, eye] = eyes.slice(0, 24).find(([, eye]) => this.#isInSight(middle, eye)) ?? eyes[0];
+    const inFront = ([, eye]) => this.#isInSight(middle, eye, { backs: true }) && !this.#isBehind(middle, eye);
+    const [distance, eye] = eyes.slice(0, 24).find(inFront) ?? eyes[0];
     this.#frame(centre, Math.max(0.7 * ModelView.#apart(low, high), distance / 10), ModelView.#minus(middle, eye));
     if (!this.#isInSight(middle, this.#eye)) this.#eye = eye;
     return true;
@@ -193,8 +194,8 @@ class ModelView {
     };
   }
 
-  /** How many times `direction` it is from `origin` to the surface; Infinity if the ray misses it. */
-  #cast([ox, oy, oz], [dx, dy, dz]) {
+  /** How many times `direction` it is from `origin` to the surface's front; Infinity if the ray misses it. */
+  #cast([ox, oy, oz], [dx, dy, dz], { backs = false } = {}) {
     let nearest = Infinity;
     for (const { positions: p } of this.#parts) {
       for (let at = 0; at < p.length; at += 9) {
@@ -204,7 +205,7 @@ class ModelView {
         const hx = dy * cz - dz * cy, hy = dz * cx - dx * cz, hz = dx * cy - dy * cx;
         const scale = 1 / (bx * hx + by * hy + bz * hz);
         const u = (sx * hx + sy * hy + sz * hz) * scale;
-        if (!(u >= 0 && u <= 1)) continue;
+        if (!(u >= 0 && u <= 1 && (backs || scale > 0))) continue;
         const qx = sy * bz - sz * by, qy = sz * bx - sx * bz, qz = sx * by - sy * bx;
         const v = (dx * qx + dy * qy + dz * qz) * scale;
         const distance = (cx * qx + cy * qy + cz * qz) * scale;
@@ -214,8 +215,15 @@ class ModelView {
     return nearest;
   }
 
-  #isInSight(point, eye) {
-    return this.#cast(eye, ModelView.#minus(point, eye)) > 0.985 - this.#data.lift / ModelView.#apart(point, eye);
+  #isInSight(point, eye, sides) {
+    return this.#cast(eye, ModelView.#minus(point, eye), sides) > 0.985 - this.#data.lift / ModelView.#apart(point, eye);
+  }
+
+  /** Whether the first surface on the way to a point shows its back. */
+  #isBehind(point, eye) {
+    const sight = ModelView.#minus(point, eye);
+    const first = this.#cast(eye, sight, { backs: true });
+    return first < 1.02 && first < this.#cast(eye, sight);
   }
 
   /** Moves the pivot to the surface under a place on the canvas; beside the surface it stays as deep as it was. */

@@ -143,7 +143,12 @@ impl ModelView<'_> {
         let gazes =
             self.model.views.iter().map(|view| view.cam_from_world.inverse_transform_vector(&Vector3::z()));
         let mean = gazes.sum::<Vector3<f64>>() / self.model.views.len().max(1) as f64;
-        // Photos from all round cancel out, and then the view is from the south-west and a little above.
-        json!({ "centre": centre, "radius": radius, "direction": mean + Vector3::new(0.1, 0.22, -0.09) })
+        // Photos from all round cancel out, and then the view is from the south-west.
+        let mut direction = mean + Vector3::new(0.1, 0.22, 0.0);
+        // It is from a little above, unless the photos are of an underside.
+        if mean.z < 0.4 {
+            direction.z = direction.z.min(-0.3 * direction.xy().norm());
+        }
+        json!({ "centre": centre, "radius": radius, "direction": direction })
     }
 }
