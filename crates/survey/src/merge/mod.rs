@@ -3,6 +3,7 @@
 mod fuse;
 mod lift;
 mod piece;
+mod verdict;
 mod web;
 
 use std::collections::{BTreeMap, BTreeSet};

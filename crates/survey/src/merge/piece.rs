@@ -1,24 +1,17 @@
-//! From one connected piece of the web to a crack's record, with the verdict of the photos that missed it.
+//! From one connected piece of the web to a crack's record.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap};
 
 use hairline_geometry::median;
 use nalgebra::Point3;
 
 use super::fuse::{Witness, fitted_positions, fused_width};
+use super::verdict::Jury;
 use super::web::{Finder, Web};
 use super::{Lifted, Place, Site};
-use crate::figures::{Figures, Line, Measured, WINDOW_MM, WINDOW_PX};
-use crate::{Branch, Crack, Origin, rounded};
+use crate::figures::{Figures, Line, WINDOW_MM, WINDOW_PX};
+use crate::{Branch, Crack, rounded};
 
-/// A side branch must be this long, in pixels plus widths of the crack.
-const SHORTEST_BRANCH_PX: f64 = 14.0;
-/// A photo contradicts a crack only where that is this much wider than its detection limit,
-const CLEARLY: f64 = 1.5;
-/// within 60° of square-on, and this far from its border.
-const CLEAR_FACING: f64 = 0.5;
-const CLEAR_BORDER_PX: f64 = 30.0;
-const VOTES_PER_CHAIN: usize = 10;
 
 pub(super) struct Evidence<'a> {
     pub site: &'a Site<'a>,
@@ -27,20 +20,7 @@ pub(super) struct Evidence<'a> {
     pub finders: &'a [Finder<Place>],
 }
 
-type Witnesses = HashMap<usize, Vec<Witness>>;
-
-/// The mean numbers of photos that show a stretch, and that should have and do not.
-#[derive(Clone, Copy)]
-struct Votes {
-    seen: f64,
-    missed: f64,
-}
-
-impl Votes {
-    fn contradict(self) -> bool {
-        self.missed >= 1.8 && self.missed > 1.8 * self.seen
-    }
-}
+pub(super) type Witnesses = HashMap<usize, Vec<Witness>>;
 
 impl Evidence<'_> {
     pub fn crack(&self, nodes: &[usize], traces: &BTreeSet<usize>) -> Option<Crack> {
@@ -49,7 +29,7 @@ impl Evidence<'_> {
             .iter()
             .map(|&node| (node, photos.iter().filter_map(|&photo| self.witness(node, photo)).collect()))
             .collect();
-        let chains = self.pruned_chains(nodes, &witnesses);
+        let (chains, reason) = Jury { evidence: self, witnesses: &witnesses }.verdict(nodes);
         if chains.is_empty() || traces.is_empty() {
             return None;
         }
@@ -81,7 +61,7 @@ impl Evidence<'_> {
         };
         let axis = if figures.axis.z < 0.0 { -figures.axis } else { figures.axis };
         let mut crack = Crack {
-            reason: self.doubt(&chains, &witnesses),
+            reason,
             branches: lines.iter().map(branch).collect(),
             centroid: Some(metres(&figures.centroid)),
             direction: Some(axis.map(|value| rounded(value, 4)).into()),
@@ -125,101 +105,6 @@ impl Evidence<'_> {
             width: width.map(|width| width.times(1e3 * spot.size_across)),
             blur_px: self.site.photos[photo].eye.blur_px.map_or(1.0, f64::from),
         })
-    }
-
-    /// Without the stubs that merging leaves, and without side branches that the other photos contradict.
-    fn pruned_chains(&self, nodes: &[usize], witnesses: &Witnesses) -> Vec<Vec<usize>> {
-        let mut dropped = HashSet::new();
-        loop {
-            let chains = self.web.chains(nodes, &dropped);
-            let mut degrees = HashMap::<usize, usize>::new();
-            chains
-                .iter()
-                .flat_map(|chain| [chain[0], chain[chain.len() - 1]])
-                .for_each(|end| *degrees.entry(end).or_default() += 1);
-            let mut stubs = Vec::new();
-            for chain in &chains {
-                let ends = [chain[0], chain[chain.len() - 1]];
-                let Some(junction) = (0..2)
-                    .find(|&end| degrees[&ends[end]] > 2 && degrees[&ends[1 - end]] == 1)
-                    .map(|end| ends[end])
-                else {
-                    continue;
-                };
-                let spot = |node: usize| &self.web.nodes[node].spot;
-                let length: f64 =
-                    chain.windows(2).map(|pair| (spot(pair[0]).at - spot(pair[1]).at).norm()).sum();
-                let shortest = SHORTEST_BRANCH_PX * spot(junction).pixel_size
-                    + self.usual_width(chain, witnesses).unwrap_or(0.0);
-                if length < shortest || self.votes(std::slice::from_ref(chain), witnesses).contradict() {
-                    stubs.push((length, junction, chain));
-                }
-            }
-            if stubs.is_empty() {
-                return chains;
-            }
-            // The shortest goes first, since the next may then be the crack's own end.
-            stubs.sort_by(|a, b| a.0.total_cmp(&b.0));
-            let mut tidied = HashSet::new();
-            for (_, junction, chain) in stubs.into_iter().filter(|stub| tidied.insert(stub.1)) {
-                dropped.extend(chain.iter().filter(|&&node| node != junction));
-            }
-        }
-    }
-
-    /// In the model's unit.
-    fn usual_width(&self, chain: &[usize], witnesses: &Witnesses) -> Option<f64> {
-        median(
-            chain
-                .iter()
-                .filter_map(|node| fused_width(&witnesses[node]))
-                .map(|width: Measured| width.value / 1e3),
-        )
-    }
-
-    fn votes(&self, chains: &[Vec<usize>], witnesses: &Witnesses) -> Votes {
-        let (mut seen, mut missed, mut total) = (0.0, 0.0, 0.0);
-        for chain in chains {
-            let step = chain.len().div_ceil(VOTES_PER_CHAIN);
-            for stretch in chain.chunks(step) {
-                let (spot, width) =
-                    (&self.web.nodes[stretch[stretch.len() / 2]].spot, self.usual_width(stretch, witnesses));
-                let showing: HashSet<_> = stretch
-                    .iter()
-                    .flat_map(|node| &witnesses[node])
-                    .map(|witness| self.lifted[witness.trace].photo)
-                    .collect();
-                let should_show = |photo: &usize| {
-                    let eye = &self.site.photos[*photo].eye;
-                    let (Some(limit_px), Some(width)) = (eye.detection_limit_px, width) else { return false };
-                    eye.glimpse(&spot.at, &spot.normal, self.site.surface).is_some_and(|glimpse| {
-                        glimpse.facing >= CLEAR_FACING
-                            && glimpse.border_px >= CLEAR_BORDER_PX
-                            && width >= CLEARLY * limit_px * glimpse.pixel_size
-                    })
-                };
-                let misses = (0..self.site.photos.len())
-                    .filter(|photo| !showing.contains(photo))
-                    .filter(should_show)
-                    .count();
-                let weight = stretch.len() as f64;
-                (seen, missed, total) =
-                    (seen + weight * showing.len() as f64, missed + weight * misses as f64, total + weight);
-            }
-        }
-        Votes { seen: seen / total, missed: missed / total }
-    }
-
-    fn doubt(&self, chains: &[Vec<usize>], witnesses: &Witnesses) -> Option<String> {
-        let nodes = || chains.iter().flatten();
-        let located =
-            nodes().filter(|&node| self.web.nodes[*node].spot.on_mesh || witnesses[node].len() > 1).count();
-        if 2 * located < nodes().count() {
-            return Some("it lies off the modelled surface, and no second photo confirms it there".into());
-        }
-        let votes = self.votes(chains, witnesses);
-        (self.site.origin == Origin::Network && votes.contradict())
-            .then(|| format!("{:.0} photos that could have shown it do not", votes.missed))
     }
 
     /// Whether some tip lies at the border of every photo that shows it.
