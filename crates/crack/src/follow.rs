@@ -14,7 +14,8 @@ use crate::profile::{Valley, valleys};
 const REACH_PX: f32 = 250.0;
 /// Steps without a valley that may be skipped, as across a pore or a form line.
 const MOST_MISSES: usize = 4;
-const LEAST_DEPTH: f32 = 0.1;
+/// Most form lines are shallower.
+const LEAST_DEPTH: f32 = 0.14;
 /// A valley must be this much deeper than the surface's usual steps in brightness.
 const OVER_TEXTURE: f32 = 6.0;
 

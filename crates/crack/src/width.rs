@@ -41,9 +41,9 @@ impl WidthModel {
     pub fn width(&self, valley: &Valley) -> Width {
         let ramp = |value: f32, from: f32, to: f32| ((value - from) / (to - from)).clamp(0.0, 1.0);
         let by_darkness = valley.missing_px / valley.depth.max(FULL_DEPTH);
-        // With a flat floor between sharp edges, the edges give the width, however pale the floor is.
+        // With a flat floor between sharp edges, the edges give the width, unless it is as pale as a stain.
         let flat = ramp(valley.span_px / valley.edge_px, 2.0, 3.0) * ramp(valley.span_px, 5.0, 8.0);
-        let by_edges = flat.max(ramp(valley.span_px, 14.0, 20.0));
+        let by_edges = flat.max(ramp(valley.span_px, 14.0, 20.0)) * ramp(valley.depth, 0.25, 0.4);
         let opening = by_darkness + by_edges * (valley.span_px - by_darkness);
         let edges = self.edge_px * ramp(valley.missing_px, 1.5, 2.5).max(by_edges)
             + self.edge_share * opening.min(8.0);

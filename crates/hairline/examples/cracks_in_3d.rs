@@ -16,7 +16,8 @@ fn main() -> anyhow::Result<()> {
         let (folder, mut options) = (Path::new(root).join(seed), InspectOptions::default());
         let pier = Pier::render(&folder, seed.parse()?);
         options.place.control.push(folder.join("gcp_list.txt"));
-        let (own, extra) = pier.score(&hairline::inspect(&Job::new([folder.join("photos")], folder.join("out")), &options)?);
+        let (own, extra) =
+            pier.score(&hairline::inspect(&Job::new([folder.join("photos")], folder.join("out")), &options)?);
         own.iter().for_each(|score| println!("{seed}: {score:.3?}"));
         scores.extend(own);
         invented += extra;
@@ -26,7 +27,10 @@ fn main() -> anyhow::Result<()> {
     println!("{} reported exactly once", count(|score| score.reported == 1));
     println!("{} with 95 % of the line within 2 mm, both ways", count(|score| score.within_2_mm >= 0.95));
     println!("{} with the length within 2 %", count(|score| score.length_error.abs() <= 0.02));
-    println!("{} with the mean width within 0.12 mm or 4 %", count(|score| score.mean_width_error.abs() <= 1.0));
+    println!(
+        "{} with the mean width within 0.12 mm or 4 %",
+        count(|score| score.mean_width_error.abs() <= 1.0)
+    );
     println!("{} with the maximum width inside its interval", count(|score| score.max_width_inside));
     Ok(())
 }

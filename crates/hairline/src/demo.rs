@@ -65,7 +65,7 @@ fn cracked_bridge() -> Result<Scene> {
     Ok(scene)
 }
 
-/// Two rounds of the bridge: one level with the piers, and one from above the deck.
+/// Two rounds of the bridge, level with the piers and with the deck, then a line above it.
 fn survey() -> Flight {
     let round = |flight: Flight, count: usize, height: f64, aim: f64| {
         (0..count).fold(flight, |flight, index| {
@@ -76,7 +76,9 @@ fn survey() -> Flight {
             )
         })
     };
-    round(round(Flight::with_drone_camera(2240, 1680), 24, 0.8, 0.85), 14, 2.5, 1.35).unsteady(0.02, 1.0, 1)
+    let above = [-1.3, 1.3].map(|x| Point3::new(x, 0.0, 3.2));
+    let rounds = round(round(Flight::with_drone_camera(2240, 1680), 24, 0.8, 0.85), 14, 2.1, 1.35);
+    rounds.line(above[0], above[1], Vector3::new(0.0, 0.1, -1.0), 6).unsteady(0.02, 1.0, 1)
 }
 
 fn compare(scene: &Scene, drone: &Drone, inspection: Inspection) -> Result<Vec<Comparison>> {

@@ -73,10 +73,7 @@ pub(crate) fn discover(given: &[PathBuf], exclude: &[String], not_photos: Option
                 .filter(|part| matches!(part, Component::Normal(_)));
             let name = parts.map(|part| part.as_os_str().to_string_lossy()).collect::<Vec<_>>().join("/");
             let relative = Path::new(&name);
-            if !relative
-                .ancestors()
-                .chain(relative.iter().map(Path::new))
-                .any(|part| excluded.is_match(part))
+            if !relative.ancestors().chain(relative.iter().map(Path::new)).any(|part| excluded.is_match(part))
             {
                 files.insert(name, path);
             }

@@ -13,7 +13,8 @@ use pier::Pier;
 
 fn inspect(folder: &Path, flags: &[&str]) -> Inspection {
     let mut command = Command::new(env!("CARGO_BIN_EXE_hairline"));
-    let output = command.current_dir(folder).args(["inspect", "photos", "-o", "out"]).args(flags).output().unwrap();
+    let output =
+        command.current_dir(folder).args(["inspect", "photos", "-o", "out"]).args(flags).output().unwrap();
     assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
     serde_json::from_slice(&fs::read(folder.join("out/inspection.json")).unwrap()).unwrap()
 }
@@ -40,11 +41,20 @@ fn every_crack_of_a_pier_is_reported_once_in_millimetres() {
 
     // The pier is inspected finely; the underside of the beam, which is seen only aslant, is not.
     let coverage = surveyed.models[0].coverage.as_ref().unwrap();
-    assert!(coverage.inspected_m2[..4].iter().sum::<f64>() > 1.2 && coverage.inspected_m2[0] == 0.0, "{coverage:?}");
-    let geojson: serde_json::Value = serde_json::from_slice(&fs::read(folder.join("out/cracks.geojson")).unwrap()).unwrap();
+    assert!(
+        coverage.inspected_m2[..4].iter().sum::<f64>() > 1.2 && coverage.inspected_m2[0] == 0.0,
+        "{coverage:?}"
+    );
+    let geojson: serde_json::Value =
+        serde_json::from_slice(&fs::read(folder.join("out/cracks.geojson")).unwrap()).unwrap();
     assert_eq!(geojson["features"].as_array().unwrap().len(), scores.len());
-    assert!((geojson["features"][0]["geometry"]["coordinates"][0][0][0].as_f64().unwrap() - 14.063).abs() < 1e-4);
-    assert_eq!(fs::read_to_string(folder.join("out/cracks.dxf")).unwrap().matches("\nTEXT\n").count(), scores.len());
+    assert!(
+        (geojson["features"][0]["geometry"]["coordinates"][0][0][0].as_f64().unwrap() - 14.063).abs() < 1e-4
+    );
+    assert_eq!(
+        fs::read_to_string(folder.join("out/cracks.dxf")).unwrap().matches("\nTEXT\n").count(),
+        scores.len()
+    );
 
     // A photo of something else is reported apart, --gsd stands in for the control, and the ids stay.
     let mut wall = Wall::new(&WallOptions { width_px: 800, height_px: 600, ..WallOptions::default() });
@@ -55,7 +65,11 @@ fn every_crack_of_a_pier_is_reported_once_in_millimetres() {
     let apart: Vec<_> = given.cracks.iter().flatten().filter(|crack| crack.model.is_none()).collect();
     assert!(apart.len() == 1 && apart[0].branches.is_empty() && apart[0].length_mm.is_some());
     assert_eq!(on_model(&given).len(), scores.len());
-    for ((id, length), (earlier_id, earlier_length)) in on_model(&given).into_iter().zip(on_model(&surveyed)) {
-        assert!(id == earlier_id && (length.unwrap() / earlier_length.unwrap() - 1.0).abs() < 0.1, "{id}: {length:?}");
+    for ((id, length), (earlier_id, earlier_length)) in on_model(&given).into_iter().zip(on_model(&surveyed))
+    {
+        assert!(
+            id == earlier_id && (length.unwrap() / earlier_length.unwrap() - 1.0).abs() < 0.1,
+            "{id}: {length:?}"
+        );
     }
 }

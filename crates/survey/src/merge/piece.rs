@@ -12,7 +12,6 @@ use super::{Lifted, Place, Site};
 use crate::figures::{Figures, Line, WINDOW_MM, WINDOW_PX};
 use crate::{Branch, Crack, rounded};
 
-
 pub(super) struct Evidence<'a> {
     pub site: &'a Site<'a>,
     pub web: &'a Web,

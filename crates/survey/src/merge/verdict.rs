@@ -9,6 +9,7 @@ use super::fuse::fused_width;
 use super::lift::Spot;
 use super::piece::{Evidence, Witnesses};
 use crate::Origin;
+use crate::eye::Glimpse;
 
 /// A side branch must be this long, plus the crack's width.
 const SHORTEST_BRANCH_PX: f64 = 14.0;
@@ -21,11 +22,32 @@ const CLEARLY: f64 = 1.5;
 /// if it is within 60° of square-on and this far from its border.
 const CLEAR_FACING: f64 = 0.5;
 const CLEAR_BORDER_PX: f64 = 30.0;
+const FAINT_PX: f64 = 2.0;
 /// A line that stays this close to a ruler over this length is formwork or a joint.
 const STRAIGHT_PX: f64 = 0.7;
-const STRAIGHT_LENGTH_PX: f64 = 120.0;
+const STRAIGHT_LENGTH_PX: f64 = 70.0;
 
 type Chain = Vec<usize>;
+
+/// The photos of one stretch.
+struct Votes {
+    showing: usize,
+    /// Those that lack it although they could have resolved its width, or are `better`.
+    against: usize,
+    /// Those that lack it although they see the place more finely than any that shows it.
+    better: usize,
+}
+
+impl Votes {
+    fn contradict(&self) -> bool {
+        self.against >= 2 && self.against > self.showing
+    }
+
+    /// A fading tip is expected to show only in the best photos.
+    fn contradict_a_tip(&self) -> bool {
+        self.better > 0 && self.against >= self.showing
+    }
+}
 
 pub(super) struct Jury<'a> {
     pub evidence: &'a Evidence<'a>,
@@ -38,17 +60,24 @@ impl Jury<'_> {
         let whole = self.pruned(nodes, false);
         let located = |node: &&usize| self.spot(**node).on_mesh || self.witnesses[*node].len() > 1;
         if 2 * nodes.iter().filter(located).count() < nodes.len() {
-            return (whole, Some("it lies off the modelled surface, and no second photo confirms it there".into()));
+            return (
+                whole,
+                Some("it lies off the modelled surface, and no second photo confirms it there".into()),
+            );
         }
         if self.evidence.site.origin == Origin::GivenMask {
             return (whole, None);
         }
         let kept = self.pruned(nodes, true);
+        let stretches: Vec<_> = kept.iter().flat_map(|chain| chain.chunks(STRETCH)).collect();
+        let sample = || stretches.iter().step_by(stretches.len().div_ceil(30).max(1));
         let length = |chains: &[Chain]| chains.iter().map(|chain| self.length_px(chain)).sum::<f64>();
-        if length(&kept) < SHORTEST_CRACK_PX.min(0.6 * length(&whole)).max(0.2 * length(&whole)) {
+        if length(&kept) < SHORTEST_CRACK_PX.min(0.6 * length(&whole)).max(0.2 * length(&whole))
+            || 4 * sample().filter(|stretch| self.votes(stretch).contradict()).count() > 3 * sample().count()
+        {
             return (whole, Some("other photos that could have shown it do not".into()));
         }
-        if kept.iter().all(|chain| self.is_straight(chain, &kept)) {
+        if kept.iter().all(|chain| self.is_form_line(chain)) {
             return (kept, Some("it is as straight as a ruler, like a form line or a joint".into()));
         }
         (kept, None)
@@ -59,12 +88,19 @@ impl Jury<'_> {
     }
 
     fn length_px(&self, chain: &[usize]) -> f64 {
-        chain.windows(2).map(|pair| (self.spot(pair[0]).at - self.spot(pair[1]).at).norm() / self.spot(pair[0]).pixel_size).sum()
+        chain
+            .windows(2)
+            .map(|pair| {
+                (self.spot(pair[0]).at - self.spot(pair[1]).at).norm() / self.spot(pair[0]).pixel_size
+            })
+            .sum()
     }
 
     /// In the model's unit.
     fn usual_width(&self, chain: &[usize]) -> Option<f64> {
-        median(chain.iter().filter_map(|node| fused_width(&self.witnesses[node])).map(|width| width.value / 1e3))
+        median(
+            chain.iter().filter_map(|node| fused_width(&self.witnesses[node])).map(|width| width.value / 1e3),
+        )
     }
 
     /// Without the stubs that merging leaves and, if `strict`, without the ends that other photos contradict.
@@ -76,7 +112,8 @@ impl Jury<'_> {
             for end in chains.iter().flat_map(|chain| [chain[0], chain[chain.len() - 1]]) {
                 *degrees.entry(end).or_default() += 1;
             }
-            let both_ways = chains.iter().flat_map(|chain| [chain.clone(), chain.iter().rev().copied().collect()]);
+            let both_ways =
+                chains.iter().flat_map(|chain| [chain.clone(), chain.iter().rev().copied().collect()]);
             let mut from_tips: Vec<Chain> = both_ways.filter(|chain| degrees[&chain[0]] == 1).collect();
             // The shortest at a junction goes first, since the next may then be the crack's own end.
             from_tips.sort_by_key(Vec::len);
@@ -84,7 +121,13 @@ impl Jury<'_> {
             for chain in &from_tips {
                 let (&root, free) = chain.split_last().expect("a chain has two ends");
                 let width_px = self.usual_width(chain).unwrap_or(0.0) / self.spot(root).pixel_size;
-                let is_stub = self.length_px(chain) < SHORTEST_BRANCH_PX + width_px || strict && self.is_straight(chain, &[]);
+                // Over a corner that the mesh has rounded off, one face's line overshoots.
+                let overshoot =
+                    free.iter().filter(|&&node| self.spot(node).on_edge || !self.spot(node).on_mesh).count()
+                        * 2
+                        > free.len();
+                let shortest = SHORTEST_BRANCH_PX * if overshoot { 3.0 } else { 1.0 } + width_px;
+                let is_stub = self.length_px(chain) < shortest || strict && self.is_form_line(chain);
                 if degrees[&root] > 2 && is_stub && tidied.insert(root) {
                     dropped.extend(free);
                 } else if strict {
@@ -97,11 +140,16 @@ impl Jury<'_> {
         }
     }
 
-    /// The longest start of a chain over which the stretches are mostly contradicted, as the last one is.
+    fn is_faint(&self, chain: &[usize]) -> bool {
+        self.usual_width(chain).is_none_or(|width| width < FAINT_PX * self.spot(chain[0]).pixel_size)
+    }
+
+    /// The longest start of a chain over which the stretches are mostly faint and contradicted, as the last one is.
+    /// An open gap that continues a crack stays, however many photos lose it.
     fn contradicted_start<'c>(&self, chain: &'c [usize]) -> &'c [usize] {
         let (mut lead, mut most, mut end) = (0, 0, 0);
         for (index, stretch) in chain.chunks(STRETCH).enumerate() {
-            lead += if self.is_contradicted(stretch) { 1 } else { -1 };
+            lead += if self.is_faint(stretch) && self.votes(stretch).contradict_a_tip() { 1 } else { -1 };
             if lead > most {
                 (most, end) = (lead, index * STRETCH + stretch.len());
             } else if lead < most - 6 {
@@ -111,40 +159,62 @@ impl Jury<'_> {
         &chain[..end]
     }
 
-    /// A photo votes against only if it could have resolved the width, or sees the place better than any
-    /// photo that shows it.
-    fn is_contradicted(&self, stretch: &[usize]) -> bool {
-        let (site, witnesses) = (self.evidence.site, || stretch.iter().flat_map(|node| &self.witnesses[node]));
-        let showing: HashSet<_> = witnesses().map(|witness| self.evidence.lifted[witness.trace].photo).collect();
-        let finest = witnesses().map(|seen| seen.spot.pixel_size / seen.spot.facing * seen.blur_px).fold(f64::MAX, f64::min);
+    fn votes(&self, stretch: &[usize]) -> Votes {
+        let (site, witnesses) =
+            (self.evidence.site, || stretch.iter().flat_map(|node| &self.witnesses[node]));
+        let mut counts = HashMap::<usize, usize>::new();
+        witnesses()
+            .for_each(|witness| *counts.entry(self.evidence.lifted[witness.trace].photo).or_default() += 1);
+        counts.retain(|_, count| 2 * *count >= stretch.len());
+        let finest = witnesses()
+            .map(|seen| seen.spot.pixel_size / seen.spot.facing * seen.blur_px)
+            .fold(f64::MAX, f64::min);
         let (spot, width) = (self.spot(stretch[stretch.len() / 2]), self.usual_width(stretch).unwrap_or(0.0));
-        let should_show = |photo: &usize| {
-            let eye = &site.photos[*photo].eye;
-            eye.glimpse(&spot.at, &spot.normal, site.surface).is_some_and(|glimpse| {
-                let resolves = eye.detection_limit_px.is_some_and(|limit| width >= CLEARLY * limit * glimpse.pixel_size);
-                let is_better = eye.blur_px.is_some_and(|blur| glimpse.pixel_size * f64::from(blur) <= finest);
-                glimpse.facing >= CLEAR_FACING && glimpse.border_px >= CLEAR_BORDER_PX && (resolves || is_better)
-            })
-        };
-        let missing = (0..site.photos.len()).filter(|photo| !showing.contains(photo)).filter(should_show).count();
-        missing >= 2 && missing > showing.len()
+        let mut votes = Votes { showing: counts.len(), against: 0, better: 0 };
+        for (_, photo) in site.photos.iter().enumerate().filter(|(index, _)| !counts.contains_key(index)) {
+            let clear =
+                |glimpse: &Glimpse| glimpse.facing >= CLEAR_FACING && glimpse.border_px >= CLEAR_BORDER_PX;
+            let Some(Glimpse { pixel_size, .. }) =
+                photo.eye.glimpse(&spot.at, &spot.normal, site.surface).filter(clear)
+            else {
+                continue;
+            };
+            let resolves =
+                photo.eye.detection_limit_px.is_some_and(|limit| width >= CLEARLY * limit * pixel_size);
+            let is_better = photo.eye.blur_px.is_some_and(|blur| pixel_size * f64::from(blur) <= finest);
+            votes.against += usize::from(resolves || is_better);
+            votes.better += usize::from(is_better);
+        }
+        votes
     }
 
-    /// Within the surface, so that a line round a column counts. Beside long `others`, a short chain passes.
-    fn is_straight(&self, chain: &[usize], others: &[Chain]) -> bool {
-        if self.length_px(chain) < STRAIGHT_LENGTH_PX {
-            return others.iter().any(|other| self.length_px(other) > 3.0 * STRAIGHT_LENGTH_PX && self.is_straight(other, &[]));
-        }
+    /// Faint and straight: exactly so, or roughly and missed by some photos.
+    fn is_form_line(&self, chain: &[usize]) -> bool {
+        let (stretches, length) = (|| chain.chunks(STRETCH).step_by(3), self.length_px(chain));
+        let often_missed = || {
+            2 * stretches().filter(|stretch| self.votes(stretch).against > 0).count() > stretches().count()
+        };
+        length >= STRAIGHT_LENGTH_PX
+            && self.is_faint(chain)
+            && (length >= 2.0 * STRAIGHT_LENGTH_PX && self.is_straight(chain, STRAIGHT_PX)
+                || self.is_straight(chain, 2.0 * STRAIGHT_PX) && often_missed())
+    }
+
+    /// Within the surface, so that a line round a column counts.
+    fn is_straight(&self, chain: &[usize], tolerance_px: f64) -> bool {
         // A straight line on the surface lies in one plane with the surface's normals along it.
         let spots: Vec<_> = chain.iter().map(|&node| self.spot(node)).collect();
         let sideways = |pair: &[&Spot]| pair[0].normal.cross(&(pair[1].at - pair[0].at));
         let inner = &spots[spots.len() / 10..spots.len() - spots.len() / 10];
-        let Some(across) = inner.windows(2).map(sideways).sum::<Vector3<f64>>().try_normalize(0.0) else { return false };
-        let offsets: Vec<_> = spots.iter().map(|spot| across.dot(&(spot.at - spots[0].at)) / spot.pixel_size).collect();
+        let Some(across) = inner.windows(2).map(sideways).sum::<Vector3<f64>>().try_normalize(0.0) else {
+            return false;
+        };
+        let offsets: Vec<_> =
+            spots.iter().map(|spot| across.dot(&(spot.at - spots[0].at)) / spot.pixel_size).collect();
         let half = offsets.len() / 2;
         let slope = median((0..half).map(|i| (offsets[i + half] - offsets[i]) / half as f64)).unwrap_or(0.0);
         let level = || offsets.iter().enumerate().map(|(i, offset)| offset - slope * i as f64);
         let middle = median(level()).unwrap_or(0.0);
-        4 * level().filter(|offset| (offset - middle).abs() <= STRAIGHT_PX).count() >= 3 * offsets.len()
+        4 * level().filter(|offset| (offset - middle).abs() <= tolerance_px).count() >= 3 * offsets.len()
     }
 }

@@ -16,6 +16,7 @@ const REACH_PX: f64 = 10.0;
 const RIVAL_PX: f64 = 2.0;
 /// A shorter stretch that matches nothing is a disagreement about the same crack.
 const SHORTEST_NEW_PX: f64 = 10.0;
+const SIDE_BY_SIDE_PX: f64 = 3.0;
 /// The tips of two pieces that come this close are one crack, as at a corner.
 const TIP_GAP_PX: f64 = 14.0;
 
@@ -128,8 +129,17 @@ impl Web {
     }
 
     /// Links two nodes unless some way leads from one to the other already.
+    ///
+    /// A coarse photo's line may hop between two cracks that lie side by side, which does not connect them.
     fn join(&mut self, a: usize, b: usize) {
-        if self.pieces.root(a) != self.pieces.root(b) {
+        let step = self.nodes[b].spot.at - self.nodes[a].spot.at;
+        let is_sideways = |node: usize| {
+            let spot = &self.nodes[node].spot;
+            let along = spot.normal.cross(&spot.sheet_normal).normalize();
+            let aside = spot.normal.cross(&along).dot(&step).abs();
+            aside > (SIDE_BY_SIDE_PX * spot.pixel_size).max(0.7 * along.dot(&step).abs())
+        };
+        if !(is_sideways(a) && is_sideways(b)) && self.pieces.root(a) != self.pieces.root(b) {
             self.link(a, b);
         }
     }
