@@ -14,7 +14,7 @@ use crate::masks::{self, MaskFile};
 use crate::output::Output;
 use crate::source::{Source, Stop, Upright};
 
-const LOOK: Stage = Stage { name: "look", version: 1 };
+const LOOK: Stage = Stage { name: "look", version: 2 };
 const GIVEN_MASK: Stage = Stage { name: "given-mask", version: 1 };
 const TRACE: Stage = Stage { name: "trace", version: 2 };
 const PICTURES: Stage = Stage { name: "pictures", version: 1 };

@@ -8,6 +8,8 @@ const TILE: usize = 96;
 const MOST_TILES_ACROSS: usize = 7;
 /// Weaker edges than this, as a product of two slopes, say nothing about sharpness.
 const LEAST_EDGE: i64 = 8;
+/// In grey levels, for a third difference.
+const BEYOND_NOISE: i64 = 24;
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Quality {
@@ -95,7 +97,9 @@ fn edge_blur(tiles: &[Grey], (dx, dy): (isize, isize), with_own_line: bool) -> O
                 continue;
             };
             first += slope * difference(at, 1);
-            third += slope * (2 * difference(at, 1) - difference(at, 2));
+            // Beside a thin, sharp line the sign turns, which must not cancel other sharp edges.
+            let bend = 2 * difference(at, 1) - difference(at, 2);
+            third += if bend.abs() > BEYOND_NOISE { (slope * bend).abs() } else { slope * bend };
             count += 1;
         }
     }
