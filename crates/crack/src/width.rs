@@ -18,6 +18,8 @@ pub struct WidthModel {
     pub edge_px: f32,
     /// The same, as it goes on growing up to 8 px of width.
     pub edge_share: f32,
+    /// The same, as it grows with the blur of the edges.
+    pub blur_share: f32,
     /// A tone curve flattens towards white, which hides some of a crack's darkness on a bright surface.
     pub bright_px: f32,
     /// Worn rims look like crack, but a gauge leaves them out.
@@ -35,8 +37,7 @@ pub struct Width {
 }
 
 impl WidthModel {
-    pub const FITTED: WidthModel =
-        WidthModel { edge_px: 0.505, edge_share: 0.057, bright_px: 0.2, rim_mm: 0.078 };
+    pub const FITTED: WidthModel = WidthModel { edge_px: 0.317, edge_share: 0.032, blur_share: 0.202, bright_px: 0.168, rim_mm: 0.106 };
 
     pub fn width(&self, valley: &Valley) -> Width {
         let ramp = |value: f32, from: f32, to: f32| ((value - from) / (to - from)).clamp(0.0, 1.0);
@@ -46,7 +47,8 @@ impl WidthModel {
         let by_edges = flat.max(ramp(valley.span_px, 14.0, 20.0)) * ramp(valley.depth, 0.25, 0.4);
         let opening = by_darkness + by_edges * (valley.span_px - by_darkness);
         let edges = self.edge_px * ramp(valley.missing_px, 1.5, 2.5).max(by_edges)
-            + self.edge_share * opening.min(8.0);
+            + self.edge_share * opening.min(8.0)
+ + self.blur_share * valley.depth * valley.edge_px.min(5.0);
         let bright = ramp(valley.surface, 158.0, 183.0) * opening.min(RESOLVED_PX);
         let with_rims_px = opening + edges + self.bright_px * bright;
         // A broad, pale valley is either a blurred hairline or a wider crack full of dust.
@@ -57,7 +59,7 @@ impl WidthModel {
             .fold(0.0, f32::hypot);
         Width {
             with_rims_px,
-            rim_mm: self.rim_mm * valley.depth,
+            rim_mm: self.rim_mm * valley.depth.min(FULL_DEPTH),
             spread_px,
             inferred: with_rims_px < RESOLVED_PX,
         }

@@ -8,10 +8,10 @@ use std::error::Error;
 use hairline_crack::{Valley, WidthModel};
 use hairline_photo::Photo;
 use hairline_synth::{CameraEffects, Clutter, CrackSpec, Wall, WallOptions};
-use nalgebra::{Matrix4, Point2, Vector4};
+use nalgebra::{Matrix5, Point2, Vector5};
 
 /// How much the rendered cracks count beside the real ones, which are mostly narrow and from one bridge.
-const RENDERED_WEIGHT: f64 = 0.1;
+const RENDERED_WEIGHT: f64 = 0.35;
 const RENDERED_CRACKS: u64 = 600;
 /// The unit of a real crack's error.
 const GOAL_MM: f64 = 0.027;
@@ -78,21 +78,21 @@ fn rendered(seed: u64) -> Result<Sample, Box<dyn Error>> {
     Ok(Sample { site: None, width_mm, mm_per_px, valley: Valley::of_levels(&levels) })
 }
 
-fn model(constants: Vector4<f64>) -> WidthModel {
-    let [edge_px, edge_share, bright_px, rim_mm] = constants.cast().into();
-    WidthModel { edge_px, edge_share, bright_px, rim_mm }
+fn model(constants: Vector5<f64>) -> WidthModel {
+    let [edge_px, edge_share, blur_share, bright_px, rim_mm] = constants.cast().into();
+    WidthModel { edge_px, edge_share, blur_share, bright_px, rim_mm }
 }
 
 /// Least absolute error on real cracks and least squares on rendered ones, by reweighting.
 fn fit(samples: &[&Sample]) -> WidthModel {
     let real = samples.iter().filter(|sample| sample.site.is_some()).count() as f64;
-    let mut constants = Vector4::zeros();
+    let mut constants = Vector5::zeros();
     for _ in 0..40 {
-        let (mut normal, mut pull) = (Matrix4::zeros(), Vector4::zeros());
+        let (mut normal, mut pull) = (Matrix5::zeros(), Vector5::zeros());
         for sample in samples {
             let error = |constants| sample.error_mm(&model(constants)) / sample.tolerance_mm();
             let slope =
-                Vector4::from_fn(|i, _| (error(constants + Vector4::ith(i, 0.01)) - error(constants)) / 0.01);
+                Vector5::from_fn(|i, _| (error(constants + Vector5::ith(i, 0.01)) - error(constants)) / 0.01);
             let weight = match sample.site {
                 Some(_) => 1.0 / (real * error(constants).abs().max(0.1)),
                 None => 2.0 * RENDERED_WEIGHT / RENDERED_CRACKS as f64,
