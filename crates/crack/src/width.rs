@@ -37,7 +37,8 @@ pub struct Width {
 }
 
 impl WidthModel {
-    pub const FITTED: WidthModel = WidthModel { edge_px: 0.317, edge_share: 0.032, blur_share: 0.202, bright_px: 0.168, rim_mm: 0.106 };
+    pub const FITTED: WidthModel =
+        WidthModel { edge_px: 0.317, edge_share: 0.032, blur_share: 0.202, bright_px: 0.168, rim_mm: 0.106 };
 
     pub fn width(&self, valley: &Valley) -> Width {
         let ramp = |value: f32, from: f32, to: f32| ((value - from) / (to - from)).clamp(0.0, 1.0);
@@ -48,7 +49,7 @@ impl WidthModel {
         let opening = by_darkness + by_edges * (valley.span_px - by_darkness);
         let edges = self.edge_px * ramp(valley.missing_px, 1.5, 2.5).max(by_edges)
             + self.edge_share * opening.min(8.0)
- + self.blur_share * valley.depth * valley.edge_px.min(5.0);
+            + self.blur_share * valley.depth * valley.edge_px.min(5.0);
         let bright = ramp(valley.surface, 158.0, 183.0) * opening.min(RESOLVED_PX);
         let with_rims_px = opening + edges + self.bright_px * bright;
         // A broad, pale valley is either a blurred hairline or a wider crack full of dust.

@@ -8,7 +8,8 @@ use hairline_survey::{Crack, GivenScale, Origin, PhotoScale, ScaleOptions, singl
 use hairline_synth::{CameraEffects, Scatter, Wall, WallOptions};
 
 const MM_PER_PX: f64 = 0.25;
-const METHODS: [WidthMethod; 3] = [WidthMethod::Profile, WidthMethod::Orthogonal, WidthMethod::EightDirection];
+const METHODS: [WidthMethod; 3] =
+    [WidthMethod::Profile, WidthMethod::Orthogonal, WidthMethod::EightDirection];
 
 #[derive(Default)]
 struct Tally {
@@ -24,7 +25,10 @@ impl Tally {
         let mut is_true = vec![false; found.len()];
         for truth in wall.cracks() {
             let (line, width_px) = (wall.crack_pixels(truth).concat(), truth.mean_width_mm() / MM_PER_PX);
-            let near = |[x, y]: &&[f32; 2]| line.iter().any(|at| (at.x - f64::from(*x)).hypot(at.y - f64::from(*y)) < 4.0 + width_px / 2.0);
+            let near = |[x, y]: &&[f32; 2]| {
+                line.iter()
+                    .any(|at| (at.x - f64::from(*x)).hypot(at.y - f64::from(*y)) < 4.0 + width_px / 2.0)
+            };
             let lies_on_it = |index: &usize| {
                 let points = || found[*index].sightings[0].branches.iter().flat_map(|branch| &branch.points);
                 4 * points().filter(near).count() > points().count()
@@ -45,7 +49,8 @@ impl Tally {
 fn main() -> anyhow::Result<()> {
     let numbers: Vec<u64> = std::env::args().skip(1).map(|text| text.parse()).collect::<Result<_, _>>()?;
     let [first, count] = numbers[..] else { anyhow::bail!("usage: rendered_cracks FIRST_SEED WALLS") };
-    let (detector, mut tallies) = (Detector::load(&ModelChoice::default())?, METHODS.map(|_| Tally::default()));
+    let (detector, mut tallies) =
+        (Detector::load(&ModelChoice::default())?, METHODS.map(|_| Tally::default()));
     let given = ScaleOptions { given: Some(GivenScale::GsdMm(MM_PER_PX)), ..ScaleOptions::default() };
     for seed in first..first + count {
         let mut options = WallOptions { mm_per_px: MM_PER_PX, ..WallOptions::default() };
@@ -54,15 +59,20 @@ fn main() -> anyhow::Result<()> {
         wall.scatter_cracks(&Scatter { seed, ..Scatter::at_resolution(MM_PER_PX) });
         let Photo { image, metadata } = Photo::decode(&wall.jpeg(&CameraEffects::random(seed)))?;
         let (grey, size) = (image.grey(), [image.width, image.height]);
-        let (mask, (scale, _)) = (detector.mask(&image, &grey), PhotoScale::find(&given, &metadata, size, &[]));
+        let (mask, (scale, _)) =
+            (detector.mask(&image, &grey), PhotoScale::find(&given, &metadata, size, &[]));
         for (method, tally) in METHODS.into_iter().zip(&mut tallies) {
             let traces = trace(&mask, &grey, method);
-            let found = traces.iter().map(|trace| single_photo_crack("", size, trace, scale.as_ref(), Origin::Network));
+            let found = traces
+                .iter()
+                .map(|trace| single_photo_crack("", size, trace, scale.as_ref(), Origin::Network));
             tally.add(&wall, &found.filter(|crack| crack.reason.is_none()).collect::<Vec<_>>());
         }
     }
     for (method, Tally { cracks, invented, errors }) in METHODS.iter().zip(tallies) {
-        let within = |kind: usize, limit: f64| 100.0 * errors.iter().filter(|error| error[kind] <= limit).count() as f64 / errors.len() as f64;
+        let within = |kind: usize, limit: f64| {
+            100.0 * errors.iter().filter(|error| error[kind] <= limit).count() as f64 / errors.len() as f64
+        };
         println!(
             "{method:?}: {} of {cracks} found as one, {invented} invented; length within 2 % for {:.0} % and 4 % for {:.0} %; \
              mean width within 0.3 px or 4 % for {:.0} % and twice that for {:.0} %, off by {:.2} px on average",
