@@ -8,33 +8,15 @@ Strecha's layout. COLMAP's results are kept in DIR and reused, as they take minu
 
 import argparse
 import json
-import os
 import shutil
-import subprocess
 import sys
-import time
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 from pathlib import Path
 
 import numpy as np
 import pycolmap
 
-
-@dataclass
-class Cost:
-    wall_s: float
-    cpu_s: float
-    peak_mib: float
-
-
-def timed(command: list[str], log: Path) -> Cost:
-    start = time.perf_counter()
-    with log.open("w") as output:
-        child = subprocess.Popen(command, stdout=output, stderr=output)
-        _, status, usage = os.wait4(child.pid, 0)
-    if status != 0:
-        sys.exit(f"{command[0]} failed: see {log}")
-    return Cost(time.perf_counter() - start, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
+from timing import Cost, timed
 
 
 def colmap_at_defaults(images: Path, out: Path) -> None:
@@ -54,7 +36,7 @@ def run(tool: str, command: list[str], out: Path) -> Cost:
         return Cost(**json.loads(record.read_text()))
     shutil.rmtree(out, ignore_errors=True)
     out.mkdir(parents=True)
-    cost = timed(command, out / "log.txt")
+    cost = timed(command, out.with_suffix(".log"))
     record.write_text(json.dumps(asdict(cost)))
     return cost
 
