@@ -40,7 +40,7 @@ class Models {
 function modelFacts({ id, frame, scale, coverage, photos }) {
   const folder = id === 1 ? "" : `model-${id}/`;
   const links = ["model.glb", "cracks.dxf", "cracks.geojson"].flatMap((name) => [element("a", { href: folder + name }, name), " "]);
-  const area = (value) => quantity(value, "m²", coverage.surface_m2 < 100 ? 2 : 0);
+  const area = (value) => quantity(value, "m²", value < 100 ? 2 : 0);
   const rows = [
     ["Photos", String(photos)],
     ["Scale", scale ? `± ${(100 * scale.relative_uncertainty).toFixed(2)} %, from ${scale.source}` : "none"],

@@ -32,6 +32,7 @@ function drawSummary() {
   ];
   byId("classes").append(element("h3", {}, "By maximum width"), element("div", { class: "classes" }, ...classes.map(row).reverse().flat()));
   byId("classes").hidden = !widest;
+  byId("model-link").hidden = !DATA.models.length;
 }
 
 function drawNotices() {

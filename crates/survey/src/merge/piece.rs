@@ -6,7 +6,7 @@ use hairline_geometry::median;
 use nalgebra::Point3;
 
 use super::fuse::{Witness, fitted_positions, fused_width};
-use super::verdict::Jury;
+use super::verdict::{Jury, Verdict};
 use super::web::{Finder, Web};
 use super::{Lifted, Place, Site};
 use crate::figures::{Figures, Line, WINDOW_MM, WINDOW_PX};
@@ -28,7 +28,7 @@ impl Evidence<'_> {
             .iter()
             .map(|&node| (node, photos.iter().filter_map(|&photo| self.witness(node, photo)).collect()))
             .collect();
-        let (chains, reason) = Jury { evidence: self, witnesses: &witnesses }.verdict(nodes);
+        let Verdict { chains, reason, disputed_share } = Jury { evidence: self, witnesses: &witnesses }.verdict(nodes);
         if chains.is_empty() || traces.is_empty() {
             return None;
         }
@@ -69,6 +69,10 @@ impl Evidence<'_> {
         };
         if let Some(uncertainty) = self.site.relative_uncertainty {
             crack.set_figures(&figures, pixel, uncertainty);
+            crack.length_uncertainty_mm = crack.length_uncertainty_mm.map(|own| rounded(own.hypot(disputed_share * figures.length), 2));
+        }
+        if disputed_share > 0.1 {
+            crack.notes.push("the photos disagree on where it ends".into());
         }
         crack.note_widths(&figures);
         if self.runs_out_of_sight(&chains, &witnesses) {

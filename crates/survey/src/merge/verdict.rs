@@ -17,17 +17,29 @@ const SHORTEST_BRANCH_PX: f64 = 14.0;
 const SHORTEST_CRACK_PX: f64 = 40.0;
 /// Photos vote on this many nodes at a time.
 const STRETCH: usize = 6;
+const MOST_VOTES: usize = 100;
 /// A photo could have resolved a width that is this much over its detection limit,
 const CLEARLY: f64 = 1.5;
 /// if it is within 60° of square-on and this far from its border.
 const CLEAR_FACING: f64 = 0.5;
 const CLEAR_BORDER_PX: f64 = 30.0;
 const FAINT_PX: f64 = 2.0;
+/// Only a line this narrow is taken for the print of formwork.
+const FORM_LINE_PX: f64 = 1.0;
 /// A line that stays this close to a ruler over this length is formwork or a joint.
 const STRAIGHT_PX: f64 = 0.7;
 const STRAIGHT_LENGTH_PX: f64 = 70.0;
 
 type Chain = Vec<usize>;
+
+pub(super) struct Verdict {
+    /// Those that stand.
+    pub chains: Vec<Chain>,
+    /// Why the crack is unconfirmed.
+    pub reason: Option<String>,
+    /// How much longer or shorter it would be if the photos that disagree were right.
+    pub disputed_share: f64,
+}
 
 /// The photos of one stretch.
 struct Votes {
@@ -43,6 +55,10 @@ impl Votes {
         self.against >= 2 && self.against > self.showing
     }
 
+    fn disagree(&self) -> bool {
+        self.against > 0 && 2 * self.against >= self.showing
+    }
+
     /// A fading tip is expected to show only in the best photos.
     fn contradict_a_tip(&self) -> bool {
         self.better > 0 && self.against >= self.showing
@@ -55,32 +71,28 @@ pub(super) struct Jury<'a> {
 }
 
 impl Jury<'_> {
-    /// The chains that stand, and a reason if the crack is unconfirmed.
-    pub fn verdict(&self, nodes: &[usize]) -> (Vec<Chain>, Option<String>) {
+    pub fn verdict(&self, nodes: &[usize]) -> Verdict {
         let whole = self.pruned(nodes, false);
+        let doubted = |chains, reason: &str| Verdict { chains, reason: Some(reason.into()), disputed_share: 0.0 };
         let located = |node: &&usize| self.spot(**node).on_mesh || self.witnesses[*node].len() > 1;
         if 2 * nodes.iter().filter(located).count() < nodes.len() {
-            return (
-                whole,
-                Some("it lies off the modelled surface, and no second photo confirms it there".into()),
-            );
+            return doubted(whole, "it lies off the modelled surface, and no second photo confirms it there");
         }
         if self.evidence.site.origin == Origin::GivenMask {
-            return (whole, None);
+            return Verdict { chains: whole, reason: None, disputed_share: 0.0 };
         }
         let kept = self.pruned(nodes, true);
         let stretches: Vec<_> = kept.iter().flat_map(|chain| chain.chunks(STRETCH)).collect();
-        let sample = || stretches.iter().step_by(stretches.len().div_ceil(30).max(1));
-        let length = |chains: &[Chain]| chains.iter().map(|chain| self.length_px(chain)).sum::<f64>();
-        if length(&kept) < SHORTEST_CRACK_PX.min(0.6 * length(&whole)).max(0.2 * length(&whole))
-            || 4 * sample().filter(|stretch| self.votes(stretch).contradict()).count() > 3 * sample().count()
-        {
-            return (whole, Some("other photos that could have shown it do not".into()));
+        let votes: Vec<_> = stretches.iter().step_by(stretches.len() / MOST_VOTES + 1).map(|stretch| self.votes(stretch)).collect();
+        let share = |test: fn(&Votes) -> bool| votes.iter().filter(|votes| test(votes)).count() as f64 / votes.len().max(1) as f64;
+        let [kept_px, whole_px] = [&kept, &whole].map(|chains| chains.iter().map(|chain| self.length_px(chain)).sum::<f64>());
+        if kept_px < SHORTEST_CRACK_PX.min(0.6 * whole_px).max(0.2 * whole_px) || share(Votes::contradict) > 0.75 {
+            return doubted(whole, "other photos that could have shown it do not");
         }
         if kept.iter().all(|chain| self.is_form_line(chain)) {
-            return (kept, Some("it is as straight as a ruler, like a form line or a joint".into()));
+            return doubted(kept, "it is as straight as a ruler, like a form line or a joint");
         }
-        (kept, None)
+        Verdict { chains: kept, reason: None, disputed_share: share(Votes::disagree).max(whole_px / kept_px - 1.0) }
     }
 
     fn spot(&self, node: usize) -> &Spot {
@@ -140,8 +152,8 @@ impl Jury<'_> {
         }
     }
 
-    fn is_faint(&self, chain: &[usize]) -> bool {
-        self.usual_width(chain).is_none_or(|width| width < FAINT_PX * self.spot(chain[0]).pixel_size)
+    fn is_narrower(&self, chain: &[usize], px: f64) -> bool {
+        self.usual_width(chain).is_none_or(|width| width < px * self.spot(chain[0]).pixel_size)
     }
 
     /// The longest start of a chain over which the stretches are mostly faint and contradicted, as the last one is.
@@ -149,7 +161,7 @@ impl Jury<'_> {
     fn contradicted_start<'c>(&self, chain: &'c [usize]) -> &'c [usize] {
         let (mut lead, mut most, mut end) = (0, 0, 0);
         for (index, stretch) in chain.chunks(STRETCH).enumerate() {
-            lead += if self.is_faint(stretch) && self.votes(stretch).contradict_a_tip() { 1 } else { -1 };
+            lead += if self.is_narrower(stretch, FAINT_PX) && self.votes(stretch).contradict_a_tip() { 1 } else { -1 };
             if lead > most {
                 (most, end) = (lead, index * STRETCH + stretch.len());
             } else if lead < most - 6 {
@@ -192,10 +204,10 @@ impl Jury<'_> {
     fn is_form_line(&self, chain: &[usize]) -> bool {
         let (stretches, length) = (|| chain.chunks(STRETCH).step_by(3), self.length_px(chain));
         let often_missed = || {
-            2 * stretches().filter(|stretch| self.votes(stretch).against > 0).count() > stretches().count()
+            2 * stretches().filter(|stretch| self.votes(stretch).disagree()).count() > stretches().count()
         };
         length >= STRAIGHT_LENGTH_PX
-            && self.is_faint(chain)
+            && self.is_narrower(chain, FORM_LINE_PX)
             && (length >= 2.0 * STRAIGHT_LENGTH_PX && self.is_straight(chain, STRAIGHT_PX)
                 || self.is_straight(chain, 2.0 * STRAIGHT_PX) && often_missed())
     }
