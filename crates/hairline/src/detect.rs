@@ -1,19 +1,23 @@
 //! Only the masks.
 
-use std::collections::HashMap;
 use std::path::Path;
 
 use anyhow::Result;
 use hairline_photo::encode_png;
-use hairline_survey::{Warning, quality_warnings};
+use hairline_survey::{Warning, WarningKind, quality_warnings};
 
+use crate::cache::Stage;
 use crate::detector::{Detector, ModelChoice};
 use crate::discover::discover;
 use crate::job::Job;
+use crate::masks::MaskOwners;
 use crate::output::Output;
 use crate::sight::look;
-use crate::source::Stop;
+use crate::source::Source;
 use crate::workers::{for_each_photo, require_any};
+
+/// Remembers which masks are as we wrote them.
+const WRITTEN_MASK: Stage = Stage { name: "written-mask", version: 1 };
 
 pub struct Detected {
     pub photo: String,
@@ -25,27 +29,24 @@ pub struct Detected {
 pub fn detect(job: &Job, model: &ModelChoice) -> Result<Vec<Detected>> {
     let photos = discover(&job.photos, &job.exclude, None)?.files;
     let (detector, output) = (Detector::load(model)?, Output::open(&job.out)?);
-    // Of `a.jpg` and `a.png`, the first that can be read has the mask's name.
-    let readable = photos.iter().rev().filter(|photo| crate::source::read_header(&photo.path).is_ok());
-    let owners: HashMap<_, _> = readable.map(|photo| (photo.mask_name(), &photo.name)).collect();
-    let results = for_each_photo(
-        "Finding cracks",
-        &photos,
-        job.memory,
-        |header| detector.working_bytes(header),
-        |_, source| {
-            let name = source.file.mask_name();
-            if let Some(owner) = owners.get(&name).filter(|owner| ***owner != source.file.name) {
-                return Err(Stop::Skip(format!(
-                    "its mask would replace that of {owner}; rename one of them"
-                )));
-            }
-            let quality = look(source, &output.cache)?.quality;
-            let mask = detector.cached_mask(source, &output.cache)?;
-            output.write(Path::new("masks").join(name), &encode_png(&mask.to_grey()))?;
-            Ok(quality_warnings(&quality))
-        },
-    )?;
+    let owners = MaskOwners::of(&photos);
+    let work = |_, source: &Source| {
+        owners.check(source.file)?;
+        let quality = look(source, &output.cache)?.quality;
+        let png = encode_png(&detector.cached_mask(source, &output.cache)?.to_grey());
+        let path = Path::new("masks").join(source.file.mask_name());
+        let receipt = |png: &[u8]| WRITTEN_MASK.key(blake3::hash(png).as_bytes());
+        let is_edited = |old: Vec<u8>| old != png && output.cache.get::<()>(&receipt(&old)).is_none();
+        if std::fs::read(output.root.join(&path)).is_ok_and(is_edited) {
+            let message = "its mask has been edited, so it was kept; delete it for a new one";
+            return Ok(vec![WarningKind::EditedMask.because(message)]);
+        }
+        output.cache.put(&receipt(&png), &())?;
+        output.write(path, &png)?;
+        Ok(quality_warnings(&quality))
+    };
+    let results =
+        for_each_photo("Finding cracks", &photos, job.memory, |header| detector.working_bytes(header), work)?;
     require_any(&photos, &results)?;
     Ok(photos
         .into_iter()

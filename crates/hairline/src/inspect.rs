@@ -16,6 +16,7 @@ use rayon::prelude::*;
 use crate::detector::{Detector, ModelChoice};
 use crate::discover::discover;
 use crate::job::Job;
+use crate::masks::MaskOwners;
 use crate::on_model::Inspected;
 use crate::output::Output;
 use crate::place::{Alongside, PlaceOptions, place};
@@ -45,7 +46,7 @@ pub struct InspectOptions {
 pub fn inspect(job: &Job, options: &InspectOptions) -> Result<Inspection> {
     let photos = discover(&job.photos, &job.exclude, options.masks.as_deref())?;
     let finder = match &options.masks {
-        Some(folder) => Finder::Masks(folder),
+        Some(folder) => Finder::Masks(folder, MaskOwners::of(&photos.files)),
         None => Finder::Network(Detector::load(&options.model)?),
     };
     let detector = if let Finder::Network(detector) = &finder { Some(detector) } else { None };
@@ -86,6 +87,9 @@ pub fn inspect(job: &Job, options: &InspectOptions) -> Result<Inspection> {
         None => Inspection::new(records),
     };
     inspection.warnings.extend(scale_warnings);
+    inspection.warnings.extend(mixed_cameras(&inspection.photos, &sights));
+    inspection.warnings.extend(placement.as_ref().and_then(|placement| placement.overlap_warning()));
+    inspection.warnings.extend(idle_options(options, &inspection, &sights));
     let models = placement.map_or(Vec::new(), |placement| placement.models);
     let surfaces = stage.build(job, files, &output.cache, &models)?;
 
@@ -121,7 +125,7 @@ pub fn inspect(job: &Job, options: &InspectOptions) -> Result<Inspection> {
     let (cracks, unconfirmed) = cracks.into_iter().partition(|crack| crack.reason.is_none());
     (inspection.cracks, inspection.unconfirmed) = (Some(cracks), unconfirmed);
     inspection.settings = Some(settings(options, detector));
-    inspection.warnings.extend(mixed_cameras(&inspection.photos, &sights));
+
     assign_ids(&mut inspection, Some(&earlier));
     let pictures: Vec<_> = sights.into_iter().map(|sight| sight.ok().map(|sight| sight.pictures)).collect();
     let results = Results {
@@ -133,6 +137,29 @@ pub fn inspect(job: &Job, options: &InspectOptions) -> Result<Inspection> {
     };
     results.publish(&output, &mut inspection, &earlier)?;
     Ok(inspection)
+}
+
+/// Options that found nothing to work on.
+fn idle_options(
+    options: &InspectOptions,
+    inspection: &Inspection,
+    sights: &[Result<Sight, String>],
+) -> Vec<Warning> {
+    let for_model =
+        !options.place.control.is_empty() || options.place.crs.is_some() || options.surface.mesh.is_some();
+    let no_tag = options.scale.tag_size_mm.is_some()
+        && sights.iter().flatten().all(|sight| sight.look.tags.is_empty());
+    let idle = [
+        (
+            for_model && inspection.models.is_empty(),
+            "the photos form no model, so control points, scale bars and meshes were not used",
+        ),
+        (no_tag, "no AprilTag (36h11) was found in any photo, so --tag-size was not used"),
+    ];
+    idle.into_iter()
+        .filter(|&(is_idle, _)| is_idle)
+        .map(|(_, message)| WarningKind::UnusedOption.because(message))
+        .collect()
 }
 
 /// Adds what placing found out to each photo's own record.

@@ -1,12 +1,13 @@
 //! Masks that a user gives: each has its photo's relative path, and any picture's extension.
 
-use std::path::Path;
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
 
 use hairline_crack::Mask;
 use hairline_photo::decode_labels;
 
 use crate::discover::{EXTENSIONS, PhotoFile};
-use crate::source::{Stop, read_picture};
+use crate::source::{Stop, read_header, read_picture};
 
 pub(crate) struct MaskFile {
     name: String,
@@ -35,7 +36,31 @@ impl MaskFile {
                 self.name
             )));
         }
-        Ok(Mask::above(&labels, 127))
+        let (mask, area) = (Mask::above(&labels, 127), width * height);
+        let greys = labels.pixels.iter().filter(|level| (32..224).contains(*level)).count();
+        if 2 * greys > area || 10 * mask.area() > 8 * area {
+            return Err(Stop::Skip(format!("its mask {} is not white cracks on black", self.name)));
+        }
+        Ok(mask)
+    }
+}
+
+/// Of `a.jpg` and `a.png`, only the first that can be read has the mask `a.png`.
+pub(crate) struct MaskOwners<'a>(HashMap<PathBuf, &'a str>);
+
+impl<'a> MaskOwners<'a> {
+    pub fn of(photos: &'a [PhotoFile]) -> MaskOwners<'a> {
+        let readable = photos.iter().rev().filter(|photo| read_header(&photo.path).is_ok());
+        MaskOwners(readable.map(|photo| (photo.mask_name(), photo.name.as_str())).collect())
+    }
+
+    pub fn check(&self, photo: &PhotoFile) -> Result<(), Stop> {
+        match self.0.get(&photo.mask_name()).filter(|owner| **owner != photo.name) {
+            Some(owner) => {
+                Err(Stop::Skip(format!("its mask has the same name as that of {owner}; rename one of them")))
+            }
+            None => Ok(()),
+        }
     }
 }
 

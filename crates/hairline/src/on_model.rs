@@ -3,7 +3,7 @@
 use hairline_control::{Notice, Scale};
 use hairline_geometry::median;
 use hairline_survey::{
-    Coverage, Crack, Eye, Origin, PhotoRecord, PlacedPhoto, ScaleRecord, ScaleSource, Site, Warning,
+    Coverage, Crack, Eye, Origin, PhotoRecord, PlacedPhoto, ScaleRecord, ScaleSource, Site, Status, Warning,
     WarningKind, coverage,
 };
 use nalgebra::{Similarity3, Vector3};
@@ -38,15 +38,20 @@ impl PlacedModel {
             scales.filter_map(|(view, size)| photos[view.photo].scale.map(|scale| (scale, size))).collect();
         let factors = || scales.iter().map(|(scale, size)| scale.mm_per_px / size);
         let factor = median(factors())?;
-        let scatter = median(factors().map(|other| (other / factor - 1.0).abs()))?;
+        let mut deviations: Vec<_> = factors().map(|other| (other / factor - 1.0).abs()).collect();
+        deviations.sort_by(f64::total_cmp);
+        // The given value may be that of any of the photos, though a typical one is likelier.
+        let scatter = deviations[deviations.len() * 9 / 10];
         let uncertainty =
-            median(scales.iter().map(|(scale, _)| scale.relative_uncertainty))?.hypot(2.0 * scatter);
-        if let Some(own) = self.relative_uncertainty().filter(|&own| own < uncertainty) {
-            let message = format!(
-                "the given pixel size or distance is {factor:.2} times what the model shows; the model's scale was used"
-            );
-            return ((factor - 1.0).abs() > DISAGREEMENT + own)
-                .then(|| WarningKind::ScalesDisagree.because(message));
+            median(scales.iter().map(|(scale, _)| scale.relative_uncertainty))?.hypot(scatter / 2.0);
+        if let Some(own) = self.relative_uncertainty() {
+            if (factor - 1.0).abs() > DISAGREEMENT.max(own + uncertainty) {
+                return Some(WarningKind::ScalesDisagree.because(format!(
+                    "the given pixel size or distance is {factor:.2} times what the model shows; the model's scale was used"
+                )));
+            } else if own < uncertainty {
+                return None;
+            }
         }
         let middle = self.model.views.iter().map(|view| view.centre().coords).sum::<Vector3<f64>>()
             / self.model.views.len() as f64;
@@ -57,11 +62,11 @@ impl PlacedModel {
             .notices
             .retain(|notice| !matches!(notice, Notice::NoScale | Notice::ScaleTooUncertain(_)));
         let outcome = if scale.gives_millimetres() { "the median was used" } else { "sizes are in pixels" };
-        (2.0 * scatter > UNEVEN).then(|| {
+        (scatter > UNEVEN).then(|| {
             WarningKind::ScalesDisagree.because(format!(
-                "the photos' distances differ by about {:.0} %, so one pixel size or distance does not fit them all, and {outcome}; \
+                "the photos' distances differ by up to {:.0} %, so one pixel size or distance does not fit them all, and {outcome}; \
                  a tag or a scale bar gives a true scale",
-                200.0 * scatter
+                100.0 * scatter
             ))
         })
     }
@@ -70,6 +75,19 @@ impl PlacedModel {
     pub fn lend_scale(&self, photos: &mut [PhotoRecord]) {
         for (view, mm_per_px) in self.model.views.iter().zip(self.pixel_sizes()) {
             let (photo, source) = (&mut photos[view.photo], ScaleSource::Model);
+            if photo.status == Status::Skipped {
+                continue;
+            }
+            // A model that took its scale from laser ranges is no better than they are.
+            let is_own = self
+                .georeference
+                .scale
+                .is_none_or(|scale| scale.source != hairline_control::ScaleSource::Photos);
+            let source = photo
+                .scale
+                .map(|own| own.source)
+                .filter(|&own| !is_own && own == ScaleSource::LaserRange)
+                .unwrap_or(source);
             photo.scale = self.relative_uncertainty().map(|relative_uncertainty| ScaleRecord {
                 source,
                 mm_per_px,

@@ -49,15 +49,20 @@ impl Output {
         let _ = fs::remove_file(self.root.join(path));
     }
 
-    /// The last run's results, if they can be read.
+    /// The last run's results. One that cannot be read is not overwritten, since its ids would be lost.
     pub fn earlier_inspection(&self) -> Result<Option<Inspection>> {
         let path = self.root.join(INSPECTION);
-        let earlier =
-            fs::read(&path).ok().and_then(|bytes| serde_json::from_slice::<Inspection>(&bytes).ok());
-        if earlier.as_ref().is_some_and(|earlier| earlier.format > FORMAT) {
+        if !path.exists() {
+            return Ok(None);
+        }
+        let read = || anyhow::Ok(serde_json::from_slice::<Inspection>(&fs::read(&path)?)?);
+        let earlier = read().with_context(|| {
+            format!("{} is damaged or from a newer hairline; remove it to start the ids anew", path.display())
+        })?;
+        if earlier.format > FORMAT {
             bail!("{} is from a newer hairline; upgrade, or choose another folder", path.display());
         }
-        Ok(earlier)
+        Ok(Some(earlier))
     }
 
     pub fn write_inspection(&self, inspection: &Inspection) -> Result<()> {

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::cache::{Cache, Key, Stage};
 use crate::detector::Detector;
-use crate::masks::{self, MaskFile};
+use crate::masks::{self, MaskFile, MaskOwners};
 use crate::output::Output;
 use crate::source::{Source, Stop, Upright};
 
@@ -22,7 +22,7 @@ const PICTURES: Stage = Stage { name: "pictures", version: 1 };
 /// Where the masks come from.
 pub(crate) enum Finder<'a> {
     Network(Detector),
-    Masks(&'a Path),
+    Masks(&'a Path, MaskOwners<'a>),
 }
 
 /// What a photo shows apart from cracks, in upright pixels.
@@ -71,7 +71,8 @@ pub(crate) fn sight(
     };
     let (key, traces) = match finder {
         Finder::Network(detector) => traced(detector.key(source), &|| detector.cached_mask(source, cache))?,
-        Finder::Masks(folder) => {
+        Finder::Masks(folder, owners) => {
+            owners.check(source.file)?;
             let file = MaskFile::read(folder, source.file)?.ok_or_else(|| masks::missing(source.file))?;
             traced(GIVEN_MASK.key(&(&source.hash, blake3::hash(&file.bytes).as_bytes())), &|| {
                 file.decode(look.size)

@@ -23,6 +23,8 @@ pub enum PhotoError {
     TooLarge(usize, usize),
     #[error("the image is damaged, cut short or of a kind that cannot be read ({0})")]
     Damaged(String),
+    #[error("it has several classes; keep only the cracks")]
+    SeveralLabels,
     #[error("every pixel is transparent")]
     Transparent,
     #[error("cannot be read ({0})")]
@@ -144,7 +146,14 @@ pub fn decode_labels(bytes: &[u8]) -> Result<Grey, PhotoError> {
             .map(|pixel| if pixel[1] > u16::MAX / 2 { pixel[0] } else { 0 })
             .collect()
     };
-    let brightest = f32::from(levels.iter().copied().max().unwrap_or(0).max(1));
+    let brightest = levels.iter().copied().max().unwrap_or(0);
+    if format != ImageFormat::Jpeg
+        && brightest <= 16 * 257
+        && levels.iter().any(|&level| level != 0 && level != brightest)
+    {
+        return Err(PhotoError::SeveralLabels);
+    }
+    let brightest = f32::from(brightest.max(1));
     let labels =
         Raster::new(width, height, levels).map(|level| (f32::from(level) * (255.5 / brightest)) as u8);
     Ok(Metadata::read(bytes, None).orientation.upright(labels))

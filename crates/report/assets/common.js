@@ -27,7 +27,7 @@ const CRACK_BY_ID = new Map(DATA.cracks.map((crack) => [crack.id, crack]));
 const CONFIRMED = DATA.cracks.filter((crack) => !crack.reason);
 
 /** With a model, a crack from a photo that is not in it may be one of the model's over again. */
-const isInTotals = (crack) => crack.model !== null || !DATA.models.length;
+const isInTotals = (crack) => crack.model !== null || DATA.models.every(({ warnings }) => warnings.some(({ kind }) => kind === "no-surface"));
 
 /** A crack's figures in millimetres if it has them, else in the pixels of its best photo. */
 function figuresOf(crack) {

@@ -125,7 +125,8 @@ impl Figures {
     }
 }
 
-/// Windows that are whole and mostly measured count; failing those, the one with the most widths does.
+/// Windows count if they are mostly measured and their branch is at least half as long;
+/// failing those, the one with the most widths does.
 fn widest(lines: &[Line], stations: &[Vec<f64>], window: f64) -> Option<Widest> {
     let (mut best, mut widths) = (None::<((usize, f64), Widest)>, Vec::new());
     for (index, (line, stations)) in lines.iter().zip(stations).enumerate() {
@@ -136,7 +137,7 @@ fn widest(lines: &[Line], stations: &[Vec<f64>], window: f64) -> Option<Widest> 
             let end = stations.partition_point(|&station| station <= from + window);
             widths.clear();
             widths.extend(line.widths[start..end].iter().flatten());
-            let (count, whole) = (widths.len(), length >= window && 2 * widths.len() >= end - start);
+            let (count, whole) = (widths.len(), length >= window / 2.0 && 2 * widths.len() >= end - start);
             if count > 0 {
                 let width = *widths
                     .select_nth_unstable_by((count - 1) / 2, |a: &Measured, b| a.value.total_cmp(&b.value))

@@ -32,6 +32,9 @@ pub enum WarningKind {
     Geotags,
     UnknownOrientation,
     NoSurface,
+    CountedTwice,
+    UnusedOption,
+    EditedMask,
 }
 
 impl WarningKind {

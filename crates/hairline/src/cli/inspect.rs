@@ -73,7 +73,7 @@ impl Inspect {
         let job = Job::from(self.job);
         let inspection = hairline::inspect(&job, &options)?;
         notices::of_inspection(&inspection);
-        if !inspection.models.is_empty() {
+        if !inspection.models.is_empty() || !options.place.control.is_empty() {
             notices::of_models(&inspection);
         }
         Ok(format!("{}\nReport: {}\n", summary(&inspection), job.out.join("index.html").display()))
@@ -93,12 +93,8 @@ fn summary(inspection: &Inspection) -> String {
             counted(inspection.models.len(), "model"),
             counted(placed, "photo")
         );
-        if placed < used {
-            text += &format!(
-                ", {} more in {} that could not be placed",
-                cracks.len() - on_model,
-                counted(used - placed, "photo")
-            );
+        if cracks.len() > on_model {
+            text += &format!(", {} more in photos measured on their own", cracks.len() - on_model);
         }
     }
     if !inspection.unconfirmed.is_empty() {

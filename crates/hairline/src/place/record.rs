@@ -3,7 +3,7 @@
 use anyhow::Result;
 use hairline_control::{Georeference, Notice, PointFit, Status as Use};
 use hairline_geometry::median;
-use hairline_sfm::Model;
+use hairline_sfm::{Model, Unplaced};
 use hairline_survey::{
     ControlPointRecord, ControlStatus, Frame, GeotagRecord, Inspection, ModelRecord, ModelScale, PhotoRecord,
     ScaleBarRecord, Status, ViewRecord, Warning, WarningKind, quality_warnings,
@@ -18,6 +18,18 @@ use crate::discover::PhotoFile;
 const FEW_TIE_POINTS_PER_VIEW: usize = 10;
 
 impl Placement {
+    /// For photos that show the same surface and still could not be placed.
+    pub fn overlap_warning(&self) -> Option<Warning> {
+        let overlapping = [Unplaced::RotationOnly, Unplaced::OnlyOnePartner, Unplaced::NoConsistentPose]
+            .map(|why| why.to_string());
+        let count = self.unplaced.iter().filter(|(_, reason)| overlapping.contains(reason)).count();
+        (count > 0).then(|| {
+            WarningKind::CountedTwice.because(format!(
+                "{count} of the photos overlap others but could not be placed, so a crack may be listed more than once"
+            ))
+        })
+    }
+
     /// Without cracks.
     pub fn inspection(&self, files: &[PhotoFile]) -> Result<Inspection> {
         let record = |(file, photo): (&PhotoFile, &Result<Described, String>)| match photo {

@@ -20,6 +20,8 @@ use crate::{Crack, Eye, Origin};
 /// A trace is a sighting of a crack if this share of it lies on that crack.
 const LEAST_SHARE: f64 = 0.25;
 
+const MOST_UNPLACED_POINTS: usize = 25;
+
 pub struct PlacedPhoto<'a> {
     pub name: &'a str,
     pub eye: Eye<'a>,
@@ -94,13 +96,17 @@ impl Site<'_> {
         let piece_of = web.pieces();
         let mut pieces: BTreeMap<usize, (Vec<usize>, BTreeSet<usize>)> = BTreeMap::new();
         piece_of.iter().enumerate().for_each(|(node, &piece)| pieces.entry(piece).or_default().0.push(node));
-        let mut strays = Vec::new();
+        let (mut strays, mut cut_short) = (Vec::new(), BTreeSet::new());
         for (index, (each, matches)) in lifted.iter().zip(&matches).enumerate() {
             let mut counts = BTreeMap::<usize, usize>::new();
             matches.iter().for_each(|&node| *counts.entry(piece_of[node]).or_default() += 1);
             let points: usize = each.spots.iter().map(Vec::len).sum();
             counts.retain(|_, count| *count as f64 >= (LEAST_SHARE * points as f64).min(25.0));
             counts.keys().for_each(|piece| _ = pieces.entry(*piece).or_default().1.insert(index));
+            let measurable = each.all_spots().filter(|spot| spot.is_measurable()).count();
+            if points - matches.len().max(measurable) > MOST_UNPLACED_POINTS {
+                cut_short.extend(counts.keys().copied());
+            }
             if counts.is_empty() {
                 let reason = each.doubt.clone().unwrap_or("too little of it lies on one surface".into());
                 let mut crack = Crack {
@@ -113,9 +119,16 @@ impl Site<'_> {
             }
         }
         let evidence = piece::Evidence { site: self, web: &web, lifted: &lifted, finders: &finders };
-        let pieces: Vec<_> = pieces.into_values().collect();
-        let mut cracks: Vec<_> =
-            pieces.par_iter().filter_map(|(nodes, traces)| evidence.crack(nodes, traces)).collect();
+        let crack = |(piece, (nodes, traces)): (&usize, &(Vec<usize>, BTreeSet<usize>))| {
+            let mut crack = evidence.crack(nodes, traces)?;
+            if cut_short.contains(piece) {
+                crack.notes.push(
+                    "a photo shows it going on where it could not be placed, so it may be longer".into(),
+                );
+            }
+            Some(crack)
+        };
+        let mut cracks: Vec<_> = pieces.par_iter().filter_map(crack).collect();
         cracks.extend(strays);
         cracks
     }

@@ -28,7 +28,8 @@ impl Evidence<'_> {
             .iter()
             .map(|&node| (node, photos.iter().filter_map(|&photo| self.witness(node, photo)).collect()))
             .collect();
-        let Verdict { chains, reason, disputed_share } = Jury { evidence: self, witnesses: &witnesses }.verdict(nodes);
+        let Verdict { chains, reason, disputed_share } =
+            Jury { evidence: self, witnesses: &witnesses }.verdict(nodes);
         if chains.is_empty() || traces.is_empty() {
             return None;
         }
@@ -69,7 +70,8 @@ impl Evidence<'_> {
         };
         if let Some(uncertainty) = self.site.relative_uncertainty {
             crack.set_figures(&figures, pixel, uncertainty);
-            crack.length_uncertainty_mm = crack.length_uncertainty_mm.map(|own| rounded(own.hypot(disputed_share * figures.length), 2));
+            crack.length_uncertainty_mm =
+                crack.length_uncertainty_mm.map(|own| rounded(own.hypot(disputed_share * figures.length), 2));
         }
         if disputed_share > 0.1 {
             crack.notes.push("the photos disagree on where it ends".into());

@@ -73,7 +73,8 @@ pub(super) struct Jury<'a> {
 impl Jury<'_> {
     pub fn verdict(&self, nodes: &[usize]) -> Verdict {
         let whole = self.pruned(nodes, false);
-        let doubted = |chains, reason: &str| Verdict { chains, reason: Some(reason.into()), disputed_share: 0.0 };
+        let doubted =
+            |chains, reason: &str| Verdict { chains, reason: Some(reason.into()), disputed_share: 0.0 };
         let located = |node: &&usize| self.spot(**node).on_mesh || self.witnesses[*node].len() > 1;
         if 2 * nodes.iter().filter(located).count() < nodes.len() {
             return doubted(whole, "it lies off the modelled surface, and no second photo confirms it there");
@@ -83,16 +84,34 @@ impl Jury<'_> {
         }
         let kept = self.pruned(nodes, true);
         let stretches: Vec<_> = kept.iter().flat_map(|chain| chain.chunks(STRETCH)).collect();
-        let votes: Vec<_> = stretches.iter().step_by(stretches.len() / MOST_VOTES + 1).map(|stretch| self.votes(stretch)).collect();
-        let share = |test: fn(&Votes) -> bool| votes.iter().filter(|votes| test(votes)).count() as f64 / votes.len().max(1) as f64;
-        let [kept_px, whole_px] = [&kept, &whole].map(|chains| chains.iter().map(|chain| self.length_px(chain)).sum::<f64>());
-        if kept_px < SHORTEST_CRACK_PX.min(0.6 * whole_px).max(0.2 * whole_px) || share(Votes::contradict) > 0.75 {
+        let votes: Vec<_> = stretches
+            .iter()
+            .step_by(stretches.len() / MOST_VOTES + 1)
+            .map(|stretch| self.votes(stretch))
+            .collect();
+        let share = |test: fn(&Votes) -> bool| {
+            votes.iter().filter(|votes| test(votes)).count() as f64 / votes.len().max(1) as f64
+        };
+        let [kept_px, whole_px] =
+            [&kept, &whole].map(|chains| chains.iter().map(|chain| self.length_px(chain)).sum::<f64>());
+        if kept_px < SHORTEST_CRACK_PX.min(0.6 * whole_px).max(0.2 * whole_px)
+            || share(Votes::contradict) > 0.75
+        {
             return doubted(whole, "other photos that could have shown it do not");
         }
         if kept.iter().all(|chain| self.is_form_line(chain)) {
             return doubted(kept, "it is as straight as a ruler, like a form line or a joint");
         }
-        Verdict { chains: kept, reason: None, disputed_share: share(Votes::disagree).max(whole_px / kept_px - 1.0) }
+        // What was trimmed is in doubt too, unless it is as faint as a form line.
+        let standing: HashSet<_> = kept.iter().flatten().collect();
+        let trimmed = whole
+            .iter()
+            .flat_map(|chain| chain.chunks(STRETCH))
+            .filter(|stretch| !standing.contains(&stretch[stretch.len() / 2]));
+        let doubtful = trimmed.filter(|stretch| !self.is_narrower(stretch, FORM_LINE_PX)).count() as f64
+            / stretches.len() as f64;
+        let disputed_share = share(Votes::disagree).max(doubtful);
+        Verdict { chains: kept, reason: None, disputed_share }
     }
 
     fn spot(&self, node: usize) -> &Spot {
@@ -161,7 +180,11 @@ impl Jury<'_> {
     fn contradicted_start<'c>(&self, chain: &'c [usize]) -> &'c [usize] {
         let (mut lead, mut most, mut end) = (0, 0, 0);
         for (index, stretch) in chain.chunks(STRETCH).enumerate() {
-            lead += if self.is_narrower(stretch, FAINT_PX) && self.votes(stretch).contradict_a_tip() { 1 } else { -1 };
+            lead += if self.is_narrower(stretch, FAINT_PX) && self.votes(stretch).contradict_a_tip() {
+                1
+            } else {
+                -1
+            };
             if lead > most {
                 (most, end) = (lead, index * STRETCH + stretch.len());
             } else if lead < most - 6 {
@@ -203,9 +226,8 @@ impl Jury<'_> {
     /// Faint and straight: exactly so, or roughly and missed by some photos.
     fn is_form_line(&self, chain: &[usize]) -> bool {
         let (stretches, length) = (|| chain.chunks(STRETCH).step_by(3), self.length_px(chain));
-        let often_missed = || {
-            2 * stretches().filter(|stretch| self.votes(stretch).disagree()).count() > stretches().count()
-        };
+        let often_missed =
+            || 2 * stretches().filter(|stretch| self.votes(stretch).disagree()).count() > stretches().count();
         length >= STRAIGHT_LENGTH_PX
             && self.is_narrower(chain, FORM_LINE_PX)
             && (length >= 2.0 * STRAIGHT_LENGTH_PX && self.is_straight(chain, STRAIGHT_PX)
