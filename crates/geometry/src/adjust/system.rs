@@ -147,10 +147,10 @@ impl Solver {
         damping: f64,
     ) -> Option<Vec<Six>> {
         let mut values = Vec::with_capacity(self.structure.row_idx().len());
-        for row in 0..pattern.blocks {
+        for (row, free) in free.iter().enumerate() {
             let diagonal = &mut normal.matrix[pattern.slot(row, row)];
             for (place, curvature) in normal.curvature[row].iter().enumerate() {
-                diagonal[place][place] += if free[row][place] { damping * curvature + 1e-12 } else { 1e100 };
+                diagonal[place][place] += if free[place] { damping * curvature + 1e-12 } else { 1e100 };
             }
             for place in 0..6 {
                 values.extend(normal.matrix[pattern.slots(row)].iter().flat_map(|block| block[place]));
