@@ -5,7 +5,7 @@ use hairline::{Detail, SurfaceOptions};
 
 #[derive(Args)]
 pub(super) struct SurfaceFlags {
-    /// How fine the surface is; each step takes about three times as long [default: normal]
+    /// How fine the surface is; finer takes longer [default: normal]
     #[arg(long)]
     detail: Option<DetailFlag>,
     /// A ready surface in the model's coordinates, as PLY, OBJ or GLB, to use instead of building one

@@ -44,8 +44,9 @@ pub(super) fn gains(views: usize, shared: impl Iterator<Item = [(u32, [u8; 3]); 
     for _ in 0..300 {
         for (view, links) in links.iter().enumerate().filter(|(_, links)| !links.is_empty()) {
             let sum: Vec3A = links.iter().map(|&(other, step, weight)| (gains[other] + step) * weight).sum();
-            // The slight pull towards no change fixes the level, and stops drift along a chain of photos.
-            gains[view] = sum / (1.01 * links.iter().map(|link| link.2).sum::<f32>());
+            // A pull towards no change fixes the level. It also stops the drift along a flight line that
+            // comes from the ground looking brighter away from the sun.
+            gains[view] = sum / (1.06 * links.iter().map(|link| link.2).sum::<f32>());
         }
     }
     gains
