@@ -17,6 +17,7 @@ const SHORTEST_BRANCH_PX: f64 = 14.0;
 const SHORTEST_CRACK_PX: f64 = 40.0;
 /// Photos vote on this many nodes at a time.
 const STRETCH: usize = 6;
+const MOST_OVERRUN_PAIRS: usize = 12;
 const MOST_VOTES: usize = 100;
 /// A photo could have resolved a width that is this much over its detection limit,
 const CLEARLY: f64 = 1.5;
@@ -191,7 +192,9 @@ impl Jury<'_> {
                 break;
             }
         }
-        &chain[..end]
+        // Where a crack ends is for the best photo to say, if the others add only a little.
+        let overrun = chain.chunks(2).take(MOST_OVERRUN_PAIRS + 1).take_while(|pair| self.votes(pair).better > 0).count();
+        &chain[..if overrun <= MOST_OVERRUN_PAIRS { end.max(2 * overrun).min(chain.len()) } else { end }]
     }
 
     fn votes(&self, stretch: &[usize]) -> Votes {
