@@ -11,6 +11,13 @@ const LEAST_EDGE: i64 = 8;
 /// In grey levels, for a third difference.
 const BEYOND_NOISE: i64 = 24;
 
+/// Two pairs of directions, each at right angles.
+const WAYS: [(isize, isize); 4] = [(1, 0), (0, 1), (1, 1), (1, -1)];
+/// Motion leaves the ends of its streaks sharp, so edges understate it. It shows as soft, one-sided grain.
+const SOFT_PX: f32 = 1.15;
+const STREAKED_GRAIN: f32 = 0.62;
+const STREAK_FACTOR: f32 = 1.5;
+
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Quality {
     /// The Gaussian σ of the strongest edges, in the most blurred direction. `None` for a blank photo.
@@ -38,11 +45,10 @@ impl Quality {
             corners.map(|(x, y)| grey.crop(x, y, TILE.min(grey.width), TILE.min(grey.height))).collect();
         let mut roughnesses: Vec<_> = tiles.iter().map(roughness).collect();
         roughnesses.sort_by(f32::total_cmp);
+        let blur = WAYS.into_iter().filter_map(|way| blur_along(&tiles, way)).reduce(f32::max);
         Quality {
-            blur_px: [(1, 0), (0, 1), (1, 1), (1, -1)]
-                .into_iter()
-                .filter_map(|way| blur_along(&tiles, way))
-                .reduce(f32::max),
+            blur_px: blur
+                .map(|blur| if blur > SOFT_PX && is_streaked(&tiles) { blur * STREAK_FACTOR } else { blur }),
             roughness: roughnesses[tiles.len() / 2],
             brightness: rank(&histogram, count / 2) as u8,
             clipped: histogram[253..].iter().sum::<usize>() as f32 / count as f32,
@@ -58,6 +64,22 @@ fn rank(histogram: &[usize], below: usize) -> usize {
         seen > below
     });
     reached.unwrap_or(0)
+}
+
+/// Whether the usual tile has far less grain in one direction than across it.
+fn is_streaked(tiles: &[Grey]) -> bool {
+    let grain = |(dx, dy): (isize, isize)| {
+        let of_tile = |tile: &Grey| {
+            let step = 2 * (dy * tile.width as isize + dx).unsigned_abs();
+            let from = |start: usize| {
+                tile.pixels.get(start..).unwrap_or_default().iter().map(|&value| i32::from(value))
+            };
+            from(0).zip(from(step)).zip(from(2 * step)).map(|((a, b), c)| (2 * b - a - c).abs()).sum::<i32>()
+        };
+        let mut grains: Vec<_> = tiles.iter().map(of_tile).collect();
+        *grains.select_nth_unstable(tiles.len() / 2).1 as f32
+    };
+    WAYS.map(grain).chunks(2).any(|pair| pair[0].min(pair[1]) < STREAKED_GRAIN * pair[0].max(pair[1]))
 }
 
 fn roughness(tile: &Grey) -> f32 {

@@ -16,10 +16,10 @@ function figureCell(name, format) {
 
 const COLUMNS = [
   { title: "Crack", width: "16%", key: (crack) => Number(crack.id.slice(1)), cell: (crack) => [swatch(widthColour(figuresOf(crack).maxWidth, figuresOf(crack).unit)), crack.id] },
-  { title: "Max. width", width: "24%", number: true, key: sortKey("maxWidth"), cell: (crack) => [maxWidthText(crack)] },
+  { title: "Max. width", width: "28%", number: true, key: sortKey("maxWidth"), cell: (crack) => [maxWidthText(crack)] },
   { title: "Mean width", width: "17%", number: true, key: sortKey("meanWidth"), cell: figureCell("meanWidth", widthText) },
   { title: "Length", width: "16%", number: true, key: sortKey("length"), cell: figureCell("length", lengthText) },
-  { title: "Photo", width: "27%", key: (crack) => PHOTO_INDEX.get(crack.sightings[0].photo), cell: (crack) => [crack.sightings[0].photo] },
+  { title: "Photo", width: "23%", key: (crack) => PHOTO_INDEX.get(crack.sightings[0].photo), cell: (crack) => [crack.sightings[0].photo] },
 ];
 
 class CrackTable {

@@ -15,7 +15,7 @@ pub(crate) const WIDTH_COLOURS: [[u8; 3]; 7] = [
     [217, 22, 224],
 ];
 pub(crate) const UNMEASURED: [u8; 3] = [185, 194, 205];
-const NOT_INSPECTED: [u8; 3] = [40, 40, 40];
+const NOT_INSPECTED: [u8; 3] = [105, 105, 105];
 
 fn width_colour(width_mm: Option<f64>) -> [u8; 3] {
     width_mm.map_or(UNMEASURED, |width| WIDTH_COLOURS[width_class(width)])
@@ -50,6 +50,6 @@ pub fn legends() -> [Legend; 2] {
     };
     [
         legend(Layer::Cracks, "Crack width", (UNMEASURED, "not measured")),
-        legend(Layer::Coverage, "Narrowest crack that could be found", (NOT_INSPECTED, "not inspected")),
+        legend(Layer::Coverage, "Detection limit", (NOT_INSPECTED, "not inspected")),
     ]
 }

@@ -11,9 +11,9 @@ pub const ROUGHNESS_ROWS: [f32; 4] = [0.015, 0.03, 0.06, f32::INFINITY];
 /// No class is better than a smoother or sharper one. `None` where too few photos fell into a hard class.
 const LIMITS_PX: [[Option<f64>; 4]; 4] = [
     [Some(0.3), Some(0.3), Some(1.0), Some(1.0)],
-    [Some(0.4), Some(0.4), Some(1.0), Some(1.5)],
-    [Some(0.4), Some(0.4), Some(2.0), None],
-    [Some(2.0), Some(2.0), Some(3.0), None],
+    [Some(0.4), Some(0.6), Some(1.0), Some(1.5)],
+    [Some(0.4), Some(0.6), Some(2.0), None],
+    [Some(1.5), Some(2.0), Some(3.0), None],
 ];
 
 /// `None` for a photo whose sharpness is not known, or that is more blurred than any that was measured.

@@ -66,6 +66,11 @@ pub(crate) fn place(
     options: &PlaceOptions,
     alongside: Option<Alongside>,
 ) -> Result<Placement> {
+    let limit = hairline_sfm::MAX_PHOTOS;
+    anyhow::ensure!(
+        files.len() <= limit,
+        "a model takes at most {limit} photos; split the job, or inspect with --no-3d"
+    );
     // A mistake in a file should show before the long work, when only the photos' headers are known.
     let imported = options.cameras.as_deref().map(read_cameras).transpose()?;
     let needs_targets = !options.control.is_empty()

@@ -15,6 +15,7 @@ use crate::eye::Glimpse;
 const SHORTEST_BRANCH_PX: f64 = 14.0;
 /// What is left of a crack after its contradicted ends are gone must be this long.
 const SHORTEST_CRACK_PX: f64 = 40.0;
+const SHORTEST_LONE_PX: f64 = 120.0;
 /// Photos vote on this many nodes at a time.
 const STRETCH: usize = 6;
 const MOST_OVERRUN_PAIRS: usize = 12;
@@ -99,6 +100,11 @@ impl Jury<'_> {
             || share(Votes::contradict) > 0.75
         {
             return doubted(whole, "other photos that could have shown it do not");
+        }
+        let is_lone = votes.iter().all(|votes| votes.showing <= 1)
+            && kept.iter().all(|chain| self.is_narrower(chain, FAINT_PX));
+        if is_lone && kept_px < SHORTEST_LONE_PX {
+            return doubted(kept, "it is short and faint, and only one photo shows it");
         }
         if kept.iter().all(|chain| self.is_form_line(chain)) {
             return doubted(kept, "it is as straight as a ruler, like a form line or a joint");
@@ -193,7 +199,11 @@ impl Jury<'_> {
             }
         }
         // Where a crack ends is for the best photo to say, if the others add only a little.
-        let overrun = chain.chunks(2).take(MOST_OVERRUN_PAIRS + 1).take_while(|pair| self.votes(pair).better > 0).count();
+        let overrun = chain
+            .chunks(2)
+            .take(MOST_OVERRUN_PAIRS + 1)
+            .take_while(|pair| self.votes(pair).better > 0)
+            .count();
         &chain[..if overrun <= MOST_OVERRUN_PAIRS { end.max(2 * overrun).min(chain.len()) } else { end }]
     }
 
