@@ -51,6 +51,12 @@ export class Job {
     return { url: pathToFileURL(join(this.folder, out, "index.html")).href, inspection };
   }
 
+  /** Returns the page's address and what the command printed. */
+  demo() {
+    const printed = execFileSync(HAIRLINE, ["demo", "-o", "demo"], { cwd: this.folder, encoding: "utf8" });
+    return { url: pathToFileURL(join(this.folder, "demo", "index.html")).href, printed };
+  }
+
   remove() {
     rmSync(this.folder, { recursive: true });
   }
