@@ -12,7 +12,7 @@ import shutil
 import subprocess
 from pathlib import Path
 
-from cameras import timed
+from timing import timed
 
 STRUCTURES = ["pier", "smooth-pier", "round", "corner", "underside"]
 

@@ -6,6 +6,7 @@ mod pier;
 use std::path::Path;
 
 use hairline::{InspectOptions, Job};
+use hairline_synth::Clutter;
 use pier::{Pier, Score};
 
 fn main() -> anyhow::Result<()> {
@@ -14,7 +15,8 @@ fn main() -> anyhow::Result<()> {
     let (mut scores, mut invented) = (Vec::new(), 0);
     for seed in seeds {
         let (folder, mut options) = (Path::new(root).join(seed), InspectOptions::default());
-        let pier = Pier::render(&folder, seed.parse()?);
+        let pier =
+            Pier::render(&folder, seed.parse()?, Clutter { form_lines: true, stains: true, ..Clutter::NONE });
         options.place.control.push(folder.join("gcp_list.txt"));
         let (own, extra) =
             pier.score(&hairline::inspect(&Job::new([folder.join("photos")], folder.join("out")), &options)?);

@@ -38,7 +38,8 @@ impl MaskFile {
         }
         let (mask, area) = (Mask::above(&labels, 127), width * height);
         let greys = labels.pixels.iter().filter(|level| (32..224).contains(*level)).count();
-        if 2 * greys > area || 10 * mask.area() > 8 * area {
+        // A small crop may be nearly all crack.
+        if width.min(height) >= 64 && (2 * greys > area || 10 * mask.area() > 8 * area) {
             return Err(Stop::Skip(format!("its mask {} is not white cracks on black", self.name)));
         }
         Ok(mask)

@@ -154,7 +154,8 @@ impl GivenMesh {
     /// or y up; the tie points tell which. `None` if they lie on it in no way.
     fn placed(&self, model: &Model, frame: &Frame) -> Result<Option<Mesh>> {
         let written = Written::of(frame)?;
-        let turns: [fn(&Point3<f64>) -> Point3<f64>; 3] =
+        type Turn = fn(&Point3<f64>) -> Point3<f64>;
+        let turns: [Turn; 3] =
             [|at| *at, |at| Point3::new(at.x, -at.z, at.y), |at| Point3::new(at.x, at.z, -at.y)];
         let centre =
             [0, 1, 2].map(|axis| median(model.points.iter().map(|tie| tie.position[axis])).unwrap_or(0.0));

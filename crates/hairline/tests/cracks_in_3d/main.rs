@@ -1,4 +1,5 @@
-//! `hairline inspect` on a rendered pier, through the command line.
+//! `hairline inspect` on a plain rendered pier, through the command line. The example `cracks_in_3d` scores
+//! piers with form lines and stains.
 
 mod pier;
 
@@ -8,7 +9,7 @@ use std::process::Command;
 
 use hairline::Inspection;
 use hairline_survey::Status;
-use hairline_synth::{CameraEffects, Scatter, Wall, WallOptions};
+use hairline_synth::{CameraEffects, Clutter, Scatter, Wall, WallOptions};
 use pier::Pier;
 
 fn inspect(folder: &Path, flags: &[&str]) -> Inspection {
@@ -29,7 +30,7 @@ fn on_model(inspection: &Inspection) -> Vec<(&str, Option<f64>)> {
 #[test]
 fn every_crack_of_a_pier_is_reported_once_in_millimetres() {
     let folder = tempfile::tempdir().unwrap();
-    let (folder, pier) = (folder.path(), Pier::render(folder.path(), 0));
+    let (folder, pier) = (folder.path(), Pier::render(folder.path(), 0, Clutter::NONE));
     let surveyed = inspect(folder, &["--gcp", "gcp_list.txt"]);
     let (scores, invented) = pier.score(&surveyed);
     assert_eq!(invented, 0);

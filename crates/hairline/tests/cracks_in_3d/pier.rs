@@ -41,11 +41,8 @@ pub struct Score {
 impl Pier {
     /// Writes `photos/` and `gcp_list.txt`. Even seeds give a square pier, with one crack round a corner and two
     /// that run 6 mm apart; odd seeds a round one.
-    pub fn render(folder: &Path, seed: u64) -> Pier {
-        let mut structures = Structures {
-            clutter: Clutter { form_lines: true, stains: true, ..Clutter::NONE },
-            ..Structures::default()
-        };
+    pub fn render(folder: &Path, seed: u64, clutter: Clutter) -> Pier {
+        let mut structures = Structures { clutter, ..Structures::default() };
         structures.concrete.seed = seed;
         let (mut scene, is_square) = (structures.small_bridge(), seed.is_multiple_of(2));
         let faces: Vec<_> = if is_square { &SIDES[..] } else { &["pier 2"] }

@@ -1,7 +1,7 @@
 //! The network and the measurements together, on rendered walls.
 
 use hairline_survey::Crack;
-use hairline_synth::{CameraEffects, CrackSpec, Scatter, Wall, WallOptions};
+use hairline_synth::{CameraEffects, Concrete, CrackSpec, Wall, WallOptions};
 use nalgebra::{Point2, Vector2};
 
 use crate::folder::{Folder, assert_near};

@@ -5,6 +5,7 @@ mod commands;
 mod detection;
 mod folder;
 mod formats;
+mod mistakes;
 mod pictures;
 mod reruns;
 mod scale;
