@@ -16,6 +16,8 @@ const RAYLEIGH_MEDIAN: f64 = 1.1774;
 /// and terms that only take those up cost accuracy.
 const MOTION_GAIN: f64 = 0.15;
 const LENS_GAIN: f64 = 0.01;
+const DRIFT_GAIN: f64 = 0.05;
+const DRIFT_SIGMAS: f64 = 3.0;
 /// With more views than this, every lens term is well determined.
 const FEW_VIEWS: usize = 60;
 const ANY_MOTION: MotionSigmas =
@@ -27,6 +29,7 @@ pub fn calibrate(group: &mut Group, tolerance: f64) {
     let mut sample = choose_terms(group, effort);
     let every_term = sample.freedom.lenses.clone();
     if sample.model.views.len() <= FEW_VIEWS {
+        hold_drifted_focals(&mut sample, effort);
         drop_idle_terms(&mut sample, effort);
     }
     (group.model.cameras, group.model.views) = (sample.model.cameras, sample.model.views);
@@ -79,6 +82,24 @@ fn choose_terms(group: &Group, effort: Effort) -> Group {
         }
     }
     best
+}
+
+/// Square-on photos of flat ground barely fix the focal length, and small errors then pull it far from
+/// Exif's, which stretches every height. It goes back, unless the photos clearly object.
+fn hold_drifted_focals(group: &mut Group, effort: Effort) {
+    let mut trial = group.clone();
+    for (camera, prior) in trial.model.cameras.iter_mut().zip(&mut trial.freedom.lenses) {
+        let back = prior.camera.fx / camera.fx;
+        if back.ln().abs() > DRIFT_SIGMAS * prior.sigmas.focal {
+            (camera.fx, camera.fy, prior.sigmas.focal) = (back * camera.fx, back * camera.fy, 0.0);
+        }
+    }
+    if trial.model.cameras != group.model.cameras {
+        let (cost, trial_cost) = (group.adjust(Effort { max_iterations: 1, ..effort }), trial.adjust(effort));
+        if (1.0 - DRIFT_GAIN) * trial_cost < cost {
+            *group = trial;
+        }
+    }
 }
 
 /// Holds the finer lens terms at their priors where freeing them gains next to nothing.
