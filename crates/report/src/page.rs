@@ -30,7 +30,7 @@ pub struct ReportFile {
 }
 
 /// JSON in which no text can end or nest the script element around it.
-pub fn script_safe_json(value: &impl Serialize) -> String {
+fn script_safe_json(value: &impl Serialize) -> String {
     serde_json::to_string(value).expect("plain data serialises").replace('<', "\\u003c")
 }
 

@@ -34,25 +34,3 @@ impl Fans {
         })
     }
 }
-
-/// Disjoint sets, each named by its lowest member.
-pub(crate) struct Groups(Vec<u32>);
-
-impl Groups {
-    pub fn new(members: usize) -> Groups {
-        Groups((0..members as u32).collect())
-    }
-
-    pub fn of(&mut self, mut member: u32) -> u32 {
-        while self.0[member as usize] != member {
-            self.0[member as usize] = self.0[self.0[member as usize] as usize];
-            member = self.0[member as usize];
-        }
-        member
-    }
-
-    pub fn join(&mut self, a: u32, b: u32) {
-        let (a, b) = (self.of(a), self.of(b));
-        self.0[a.max(b) as usize] = a.min(b);
-    }
-}

@@ -11,10 +11,10 @@ mod quadric;
 mod simplify;
 
 use glam::Vec3A;
+use hairline_geometry::Groups;
 
 use self::distance::Distances;
 use self::octree::Octree;
-use crate::topology::Groups;
 use crate::{Depths, Detail, Mesh};
 
 /// Separate pieces with fewer triangles, before simplifying, are noise.
@@ -42,13 +42,13 @@ struct Patchwork {
 impl Patchwork {
     fn drop_small_pieces(&mut self) {
         let mut pieces = Groups::new(self.vertices.len());
-        for &[a, b, c] in &self.triangles {
+        for [a, b, c] in self.triangles.iter().map(|triangle| triangle.map(|vertex| vertex as usize)) {
             pieces.join(a, b);
             pieces.join(a, c);
         }
         let mut sizes = vec![0; self.vertices.len()];
-        self.triangles.iter().for_each(|triangle| sizes[pieces.of(triangle[0]) as usize] += 1);
-        self.triangles.retain(|triangle| sizes[pieces.of(triangle[0]) as usize] >= MIN_PIECE);
+        self.triangles.iter().for_each(|triangle| sizes[pieces.root(triangle[0] as usize)] += 1);
+        self.triangles.retain(|triangle| sizes[pieces.root(triangle[0] as usize)] >= MIN_PIECE);
         self.drop_unused_vertices();
     }
 

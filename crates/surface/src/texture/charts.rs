@@ -1,9 +1,7 @@
 //! Cuts rectangles out of the photos, and lays them out on pages.
 
 use glam::Vec2;
-use rustc_hash::FxHashMap;
-
-use crate::topology::Groups;
+use hairline_geometry::Groups;
 
 /// The side of a page, which every graphics card takes.
 pub(super) const PAGE: usize = 4096;
@@ -98,16 +96,10 @@ fn cut(footprints: &[Option<Footprint>], neighbours: &[[u32; 3]], reduction: f32
         around
             .iter()
             .filter(|&&other| tile(other) == tile(triangle))
-            .for_each(|&other| groups.join(triangle, other));
+            .for_each(|&other| groups.join(triangle as usize, other as usize));
     }
-    let (mut numbers, mut members) = (FxHashMap::default(), Vec::<Vec<u32>>::new());
-    for triangle in (0..footprints.len() as u32).filter(|&triangle| footprints[triangle as usize].is_some()) {
-        let number = *numbers.entry(groups.of(triangle)).or_insert_with(|| {
-            members.push(Vec::new());
-            members.len() - 1
-        });
-        members[number].push(triangle);
-    }
+    let seen = (0..footprints.len()).filter(|&triangle| footprints[triangle].is_some());
+    let members = groups.gather(seen.map(|triangle| (triangle, triangle as u32)));
     let chart = |triangles: Vec<u32>| {
         let own = triangles.iter().filter_map(|&triangle| footprints[triangle as usize]);
         let bounds = (Vec2::INFINITY, Vec2::NEG_INFINITY);
