@@ -17,6 +17,7 @@ mod p3p;
 mod panorama;
 mod ransac;
 mod shutter;
+mod sight_cone;
 mod similarity;
 #[cfg(test)]
 mod testing;
@@ -37,6 +38,7 @@ pub use p3p::p3p;
 pub use panorama::{PanoramaFit, fit_panorama};
 pub use ransac::{Consensus, Estimator, ransac};
 pub use shutter::ShutterMotion;
+pub use sight_cone::{Ball, SightCone};
 pub use similarity::{fit_similarity, nearest_rotation};
 pub use triangulate::{Ray, triangulate, widest_angle};
 

@@ -10,7 +10,7 @@ use serde::Deserialize;
 
 use crate::output::{CACHE, Output};
 use crate::stored::{INSPECTION, Stored};
-use crate::workers::progress_bar;
+use crate::progress::stage;
 
 /// Writes `changes.csv`, `changes.json` and the report into `out`. Fails if the two cannot be aligned.
 pub fn compare(earlier: &Path, later: &Path, out: &Path) -> Result<Changes> {
@@ -34,8 +34,7 @@ pub fn compare(earlier: &Path, later: &Path, out: &Path) -> Result<Changes> {
         models: &days[day].models,
         picture: &pictures[day],
     });
-    let bar = progress_bar("Comparing", 1);
-    bar.tick();
+    let bar = stage("Comparing");
     let comparison = hairline_compare::compare(before, after);
     bar.finish_and_clear();
     let comparison = comparison

@@ -14,7 +14,7 @@ use rayon::prelude::*;
 use crate::inspect::{InspectOptions, inspect};
 use crate::job::Job;
 use crate::output::Output;
-use crate::workers::progress_bar;
+use crate::progress::progress_bar;
 
 const MM_PER_PX: f64 = 0.9;
 const CRACKED_FACES: [(&str, usize); 6] = [

@@ -23,6 +23,7 @@ use crate::model_files::Models;
 use crate::on_model::Inspected;
 use crate::output::Output;
 use crate::place::{Alongside, PlaceOptions, place};
+use crate::progress;
 use crate::publish::publish;
 use crate::sight::{Finder, Sight, sight};
 use crate::source::{Source, Stop};
@@ -119,6 +120,7 @@ pub(crate) fn inspect_photos(
     let models = placement.map_or(Vec::new(), |placement| placement.models);
     let surfaces = stage.build(job, files, &output.cache, &models)?;
 
+    let measuring = progress::stage("Measuring");
     let (mut cracks, mut coverage, mut is_measured) = (Vec::new(), Vec::new(), vec![false; files.len()]);
     for ((placed, surface), record) in models.iter().zip(&surfaces).zip(&mut inspection.models) {
         let inspected = Inspected { files, sights: &sights, records: &inspection.photos, origin };
@@ -157,6 +159,8 @@ pub(crate) fn inspect_photos(
 
     assign_ids(&mut inspection, Some(&earlier));
     let title = photos.root.file_name().unwrap_or_default().to_string_lossy().into_owned();
+    drop(measuring);
+    let writing = progress::stage("Writing models");
     let held = output.hold();
     if !is_watched {
         output.remove(LIVE_PAGE);
@@ -185,6 +189,8 @@ pub(crate) fn inspect_photos(
         let message = "the last report had a --project or a --standard, and this one has neither; `hairline review` also takes them";
         inspection.warnings.push(WarningKind::Grading.because(message));
     }
+    drop(writing);
+    let _stage = progress::stage("Writing reports");
     publish(output, &stored, &inspection)?;
     held.commit()?;
     Ok(inspection)

@@ -30,6 +30,7 @@ mod on_model;
 mod output;
 mod place;
 mod plan;
+mod progress;
 mod publish;
 mod reconstruct;
 mod review;

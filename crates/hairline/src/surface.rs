@@ -18,7 +18,8 @@ use crate::job::Job;
 use crate::place::PlacedModel;
 use crate::source::{Source, Stop};
 use crate::surface_files::GivenMesh;
-use crate::workers::{for_each_photo, progress_bar};
+use crate::workers::for_each_photo;
+use crate::progress::{progress_bar, stage};
 
 const DEPTH: Stage = Stage { name: "depth", version: 1 };
 const MESH: Stage = Stage { name: "mesh", version: 1 };
@@ -133,14 +134,13 @@ impl SurfaceJob<'_> {
                 map.map_or(Ok(()), |map| self.cache.put(&key_of(task), &map))
             })?;
         }
-        drop(plates);
-        bar.set_message("Meshing");
+        drop((plates, bar));
+let _stage = stage("Meshing");
         let depths =
             Depths::new(plan.tasks.par_iter().filter_map(|task| self.cache.get(&key_of(task))).collect());
         let mesh = depths.mesh(self.detail);
         let cloud = depths.cloud();
         plan.tasks.iter().for_each(|task| self.cache.remove(&key_of(task)));
-        bar.finish_and_clear();
         Ok((mesh, cloud, plan.tasks.iter().map(|task| task.view).collect()))
     }
 

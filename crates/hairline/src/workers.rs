@@ -5,20 +5,13 @@ use std::sync::{Condvar, Mutex};
 
 use anyhow::Result;
 use hairline_photo::Header;
-use indicatif::{ProgressBar, ProgressStyle};
 
 use crate::discover::PhotoFile;
+use crate::progress::progress_bar;
 use crate::source::{Source, Stop, read_header};
 
 /// For the program, its weights and the results so far.
 const RESERVE: usize = 96 << 20;
-
-/// Shows on a terminal's stderr only.
-pub(crate) fn progress_bar(label: &str, count: usize) -> ProgressBar {
-    let style = ProgressStyle::with_template("{msg:16} {wide_bar} {pos}/{len}, {eta} left")
-        .expect("the template is valid");
-    ProgressBar::new(count as u64).with_style(style).with_message(label.to_owned())
-}
 
 /// The result of `work` for each photo in order, or why it was skipped. One bad photo never stops the rest.
 ///

@@ -34,7 +34,7 @@ pub use outcome::{Doubt, Group, Mapping, Unplaced};
 pub use pairs::select_pairs;
 pub use priors::{Capture, Priors};
 pub use refine::refine;
-pub use retrieval::{Resemblance, resemblances};
+pub use retrieval::{FeatureStore, Resemblance, resemblances};
 
 /// The most photos in one job. Each keeps about 1 MiB in memory, and a few steps look at every pair.
 pub const MAX_PHOTOS: usize = 10_000;

@@ -5,6 +5,7 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use crate::DepthMap;
+use crate::box_tree::bounds_of;
 use crate::depth_map::{Sample, Surfel};
 
 /// Each map is compared with this many of those that overlap it most.
@@ -130,7 +131,9 @@ fn neighbours(maps: &[DepthMap], own: usize) -> Vec<usize> {
         };
         (0..probes.len()).filter(agrees).collect()
     };
-    let others = maps.iter().enumerate().filter(|&(other, _)| other != own);
+    let [min, max] = bounds_of(probes.iter().map(|probe| probe.position));
+    let is_near = |map: &DepthMap| map.camera.may_see(min.midpoint(max), min.distance(max) / 2.0);
+    let others = maps.iter().enumerate().filter(|&(other, map)| other != own && is_near(map));
     let mut candidates: Vec<(usize, Vec<usize>)> =
         others.map(|(other, map)| (other, agreeing(map))).filter(|(_, shared)| !shared.is_empty()).collect();
     // Greedily, so that every part of the map has neighbours.

@@ -1,10 +1,14 @@
 //! How well each triangle of a surface was photographed.
 
+use hairline_geometry::{Ball, SightCone};
 use hairline_surface::RayCaster;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use crate::{Eye, WIDTH_BREAKS_MM, rounded, width_class};
+
+/// Triangles are tested against the fields of view in runs of this many.
+const RUN: usize = 128;
 
 /// Sizes are in thousandths of the model's unit, which are millimetres if it has a scale.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -28,7 +32,7 @@ pub struct CoverageRecord {
 
 pub fn coverage(surface: &RayCaster, eyes: &[Eye]) -> Vec<Coverage> {
     let mesh = surface.mesh();
-    let of_triangle = |triangle: usize| {
+    let of_triangle = |triangle: usize, eyes: &[&Eye]| {
         let (point, normal) = (mesh.centroid(triangle), mesh.normal(triangle));
         let least = |so_far: Option<f32>, other: Option<f64>| {
             so_far.into_iter().chain(other.map(|size| 1e3 * size as f32)).reduce(f32::min)
@@ -44,7 +48,13 @@ pub fn coverage(surface: &RayCaster, eyes: &[Eye]) -> Vec<Coverage> {
             })
         })
     };
-    (0..mesh.triangles.len()).into_par_iter().map(of_triangle).collect()
+    let cones: Vec<_> = eyes.iter().map(|eye| SightCone::of(eye.model, eye.view)).collect();
+    let of_run = |run: Vec<usize>| {
+        let ball = Ball::around(run.iter().map(|&triangle| mesh.centroid(triangle)));
+        let near = Vec::from_iter(eyes.iter().zip(&cones).filter(|(_, cone)| cone.may_see(&ball)).map(|(eye, _)| eye));
+        run.into_iter().map(move |triangle| of_triangle(triangle, &near))
+    };
+    (0..mesh.triangles.len()).into_par_iter().chunks(RUN).flat_map_iter(of_run).collect()
 }
 
 impl CoverageRecord {

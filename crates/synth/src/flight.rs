@@ -8,7 +8,7 @@ use nalgebra::{Point3, Vector3};
 use crate::View;
 use crate::random::Dice;
 use crate::structures::{
-    BRIDGE_LENGTH_M, BRIDGE_PIERS_X_M, BRIDGE_WIDTH_M, PIER_HEIGHT_M, PIER_SIDE_M, ROAD_Z_M,
+    BRIDGE_LENGTH_M, BRIDGE_PIERS_X_M, BRIDGE_WIDTH_M, GIRDER_HALF_WIDTH_M, GIRDER_Z_M, PIER_HEIGHT_M, PIER_SIDE_M, ROAD_Z_M, SECTION_M, SECTION_PIERS_X_M,
 };
 
 /// From one photo to the next.
@@ -110,6 +110,41 @@ impl Flight {
                 24,
             )
         })
+    }
+
+    /// 616 photos of one section of the viaduct from about 2.2 m: 16 lines round the girder, and four rings
+    /// round each pier.
+    pub fn viaduct_section(mut self, section: usize) -> Flight {
+        const AWAY_M: f64 = 2.2;
+        const PER_LINE: usize = 32;
+        let (start, edge, [soffit, road]) = (section as f64 * SECTION_M, GIRDER_HALF_WIDTH_M, GIRDER_Z_M);
+        // Down the north side: the y and z of the eye, and of the gaze.
+        let north = [
+            [0.55, road + AWAY_M, 0.0, -1.0],
+            [1.65, road + AWAY_M, 0.0, -1.0],
+            [edge + 1.3, road + 1.3, -1.0, -1.0],
+            [edge + AWAY_M, road - 0.1, -1.0, -0.2],
+            [edge + AWAY_M, soffit + 0.1, -1.0, 0.2],
+            [edge + 1.3, soffit - 1.3, -1.0, 1.0],
+            [1.65, soffit - AWAY_M, 0.0, 1.0],
+            [0.75, soffit - AWAY_M, -0.12, 1.0],
+        ];
+        let south = north.map(|[y, z, across, up]| [-y, z, -across, up]);
+        // Closer together at the ends, where no photo from beyond can help.
+        let inner = (0..PER_LINE - 4).map(|step| 1.3 + (SECTION_M - 2.6) * step as f64 / (PER_LINE - 5) as f64);
+        let mut stations: Vec<f64> = [0.2, 0.7].into_iter().chain(inner).chain([0.7, 0.2].map(|m| SECTION_M - m)).collect();
+        for [y, z, across, up] in north.into_iter().chain(south.into_iter().rev()) {
+            for eye in stations.iter().map(|x| Point3::new(start + x, y, z)) {
+                self = self.shot(eye, eye + Vector3::new(0.0, across, up));
+            }
+            stations.reverse();
+        }
+        for x in SECTION_PIERS_X_M {
+            for z in [0.5, 1.4, 2.6, 3.5] {
+                self = self.ring(Point3::new(start + x, 0.0, z), 2.5, 0.0, 13);
+            }
+        }
+        self
     }
 
     /// Disturbs every view so far, by these standard deviations along and about each axis.

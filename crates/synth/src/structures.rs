@@ -15,6 +15,12 @@ pub(crate) const BRIDGE_WIDTH_M: f64 = 8.0;
 pub(crate) const BRIDGE_PIERS_X_M: [f64; 2] = [-7.0, 7.0];
 pub(crate) const ROAD_Z_M: f64 = 7.2;
 
+/// The viaduct starts at the origin and runs along x, in sections that each have two piers.
+pub(crate) const SECTION_M: f64 = 30.0;
+pub(crate) const SECTION_PIERS_X_M: [f64; 2] = [7.5, 22.5];
+pub(crate) const GIRDER_HALF_WIDTH_M: f64 = 2.0;
+pub(crate) const GIRDER_Z_M: [f64; 2] = [4.0, 5.2];
+
 /// Builds scenes without cracks; [`Scene::scatter_cracks`] adds those.
 #[derive(Clone, Copy, Debug)]
 pub struct Structures {
@@ -113,6 +119,24 @@ impl Structures {
             ));
             let name = format!("abutment {number}");
             faces.extend(block(&name, [abutment_x, -edge, 0.0], [abutment_x + 3.0, edge, ROAD_Z_M]));
+        }
+        self.on_ground(faces)
+    }
+
+    /// A box `girder` 4 m wide between two `abutment`s. Each section is 30 m long, on a square and a round `pier`.
+    pub fn viaduct(&self, sections: usize) -> Scene {
+        let (edge, [soffit, road]) = (GIRDER_HALF_WIDTH_M, GIRDER_Z_M);
+        let mut faces = Vec::new();
+        for start in (0..sections).map(|section| section as f64 * SECTION_M) {
+            let [south, _, north, _, top, bottom] =
+                block("girder", [start, -edge, soffit], [start + SECTION_M, edge, road]);
+            let [square, round] = SECTION_PIERS_X_M.map(|x| start + x);
+            faces.extend([south, north, top, bottom]);
+            faces.extend(block("pier", [square - 0.5, -0.5, 0.0], [square + 0.5, 0.5, soffit]).into_iter().take(4));
+            faces.push(Face::round("pier", Point3::new(round, 0.0, soffit), 0.5, soffit, Skin::default()));
+        }
+        for x in [-3.0, sections as f64 * SECTION_M] {
+            faces.extend(block("abutment", [x, -edge, 0.0], [x + 3.0, edge, road]));
         }
         self.on_ground(faces)
     }

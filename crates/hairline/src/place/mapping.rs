@@ -1,11 +1,15 @@
 //! Matches the photos and places them, or ties them to cameras that are given.
 
-use anyhow::Result;
+use std::borrow::Cow;
+use std::cell::LazyCell;
+use std::sync::OnceLock;
+
+use anyhow::{Result, bail};
 use hairline_geodesy::LocalFrame;
 use hairline_geometry::Freedom;
 use hairline_photo::Photo;
 use hairline_sfm::{
-    Capture, Doubt, Features, Mapping, MatchedPair, Matches, Model, Priors, map, match_pair, refine,
+    Capture, Doubt, FeatureStore, Features, Mapping, MatchedPair, Matches, Model, Priors, map, match_pair, refine,
     select_pairs, triangulate_with_cameras,
 };
 use rayon::prelude::*;
@@ -15,7 +19,7 @@ use crate::cache::{Cache, Key, Stage};
 use crate::discover::PhotoFile;
 use crate::job::Job;
 use crate::source::read_picture;
-use crate::workers::progress_bar;
+use crate::progress::{progress_bar, stage};
 
 const MATCHES: Stage = Stage { name: "matches", version: 1 };
 const MAPPING: Stage = Stage { name: "mapping", version: 1 };
@@ -40,33 +44,44 @@ pub(super) struct Outcome {
 }
 
 /// The photos that were not skipped, which the mapper numbers without gaps.
-#[derive(Default)]
-struct Usable {
+struct Usable<'a> {
+    job: &'a Job,
+    files: &'a [PhotoFile],
+    cache: &'a Cache,
     indices: Vec<usize>,
     captures: Vec<Capture>,
-    keys: Vec<Key>,
-    features: Vec<Features>,
+    keys: Vec<&'a Key>,
+    feature_counts: Vec<usize>,
+    /// The first photo whose features have gone from the cache.
+    lost: OnceLock<usize>,
 }
 
 pub(super) fn map_photos(
     job: &Job,
     files: &[PhotoFile],
-    photos: &mut [Result<Described, String>],
+    photos: &[Result<Described, String>],
     cache: &Cache,
     known: Option<Vec<Mapped>>,
 ) -> Result<Outcome> {
-    let mut usable = Usable::default();
-    for (index, photo) in photos.iter_mut().enumerate() {
-        let Ok(photo) = photo else { continue };
-        let (name, metadata) = (files[index].name.clone(), photo.look.metadata.clone());
-        usable.indices.push(index);
-        usable.captures.push(Capture { name, size: photo.sensor_size(), metadata });
-        usable.keys.push(photo.features_key.clone());
-        usable.features.push(std::mem::take(&mut photo.features));
-    }
+    let described = || photos.iter().enumerate().filter_map(|(index, photo)| Some((index, photo.as_ref().ok()?)));
+    let capture = |(index, photo): (usize, &Described)| Capture {
+        name: files[index].name.clone(),
+        size: photo.sensor_size(),
+        metadata: photo.look.metadata.clone(),
+    };
+    let usable = Usable {
+        job,
+        files,
+        cache,
+        indices: described().map(|(index, _)| index).collect(),
+        captures: described().map(capture).collect(),
+        keys: described().map(|(_, photo)| &photo.features_key).collect(),
+        feature_counts: described().map(|(_, photo)| photo.feature_count).collect(),
+        lost: OnceLock::new(),
+    };
     let mut outcome = match known {
-        Some(known) => usable.tie(known, cache)?,
-        None => usable.map(job, files, cache)?,
+        Some(known) => usable.tie(known)?,
+        None => usable.map()?,
     };
     outcome
         .models
@@ -87,40 +102,67 @@ pub(super) fn map_photos(
 pub(crate) fn cached_matches(
     cache: &Cache,
     keys: [&Key; 2],
-    features: [&Features; 2],
+    match_them: impl FnOnce() -> Result<Option<Matches>>,
 ) -> Result<Option<Matches>> {
-    cache.get_or_compute(&MATCHES.key(&keys), || Ok(match_pair(features[0], features[1])))
+    cache.get_or_compute(&MATCHES.key(&keys), match_them)
 }
 
-impl Usable {
-    fn matched_pairs(&self, priors: &Priors, cache: &Cache) -> Result<Vec<MatchedPair>> {
-        let tried = select_pairs(priors, &self.features);
-        let bar = progress_bar("Matching", tried.len());
-        let matched = |&photos @ [a, b]: &[usize; 2]| {
-            let matches = cached_matches(
-                cache,
-                [&self.keys[a], &self.keys[b]],
-                [&self.features[a], &self.features[b]],
-            )?;
-            bar.inc(1);
-            anyhow::Ok(matches.map(|matches| MatchedPair { photos, matches }))
-        };
-        let pairs = tried.par_iter().filter_map(|photos| matched(photos).transpose()).collect();
-        bar.finish_and_clear();
-        pairs
+impl FeatureStore for Usable<'_> {
+    fn counts(&self) -> Vec<usize> {
+        self.feature_counts.clone()
     }
 
-    fn map(&mut self, job: &Job, files: &[PhotoFile], cache: &Cache) -> Result<Outcome> {
+    fn read(&self, photo: usize) -> Cow<'_, Features> {
+        Cow::Owned(self.cache.get(self.keys[photo]).unwrap_or_else(|| {
+            self.lost.get_or_init(|| photo);
+            Features::default()
+        }))
+    }
+
+    fn memory(&self) -> usize {
+        self.job.memory / 3
+    }
+}
+
+impl Usable<'_> {
+    fn require_features(&self) -> Result<()> {
+        let Some(&photo) = self.lost.get() else { return Ok(()) };
+        bail!("the cache lost the features of {} during the run; run again", self.captures[photo].name)
+    }
+
+    /// The pairs that overlap, and each photo's keypoints.
+    fn matched_pairs(&self, priors: &Priors) -> Result<(Vec<MatchedPair>, Vec<Features>)> {
+        let choosing = stage("Choosing pairs");
+        let tried = select_pairs(priors, self);
+        drop(choosing);
+        let bar = progress_bar("Matching", tried.len());
+        let of_one_photo = |pairs: &[[usize; 2]]| {
+            let first = LazyCell::new(|| self.read(pairs[0][0]));
+            let matched = |&photos: &[usize; 2]| {
+                bar.inc(1);
+                let matches = cached_matches(self.cache, photos.map(|photo| self.keys[photo]), || {
+                    let matches = match_pair(&first, &self.read(photos[1]));
+                    self.require_features().map(|()| matches)
+                });
+                matches.map(|matches| Some(MatchedPair { photos, matches: matches? })).transpose()
+            };
+            pairs.iter().filter_map(matched).collect::<Vec<_>>()
+        };
+        let pairs = tried.par_chunk_by(|a, b| a[0] == b[0]).flat_map_iter(of_one_photo).collect::<Result<_>>()?;
+        let keypoints = |photo| self.read(photo).into_owned().without_descriptors();
+        let features = (0..self.keys.len()).into_par_iter().map(keypoints).collect();
+        self.require_features().map(|()| (pairs, features))
+    }
+
+    fn map(&self) -> Result<Outcome> {
         let key = MAPPING.key(&(MATCHES.version, &self.captures, &self.keys));
-        let Mapping { groups, unplaced, doubts } = cache.get_or_compute(&key, || {
+        let Mapping { groups, unplaced, doubts } = self.cache.get_or_compute(&key, || {
             let priors = Priors::new(&self.captures);
-            let pairs = self.matched_pairs(&priors, cache)?;
-            let bar = progress_bar("Placing", 1);
-            bar.tick();
-            let mut mapping = map(&priors, &std::mem::take(&mut self.features), &pairs);
-            bar.finish_and_clear();
-            drop(pairs);
-            self.refine(job, files, &mut mapping).map(|()| mapping)
+            let (pairs, features) = self.matched_pairs(&priors)?;
+            let placing = stage("Placing");
+            let mut mapping = map(&priors, &features, &pairs);
+            drop((placing, pairs, features));
+            self.refine(&mut mapping).map(|()| mapping)
         })?;
         let mapped = |group: hairline_sfm::Group| Mapped {
             model: group.model,
@@ -132,14 +174,14 @@ impl Usable {
     }
 
     /// Reads each photo once more, on no more threads than half of the memory can feed.
-    fn refine(&self, job: &Job, files: &[PhotoFile], mapping: &mut Mapping) -> Result<()> {
+    fn refine(&self, mapping: &mut Mapping) -> Result<()> {
         let pixels = self.captures.iter().map(|capture| capture.size[0] * capture.size[1]).max().unwrap_or(1);
         let threads =
-            (job.memory / 2 / (DECODING_BYTES_PER_PIXEL * pixels)).clamp(1, rayon::current_num_threads());
+            (self.job.memory / 2 / (DECODING_BYTES_PER_PIXEL * pixels)).clamp(1, rayon::current_num_threads());
         let bar = progress_bar("Refining", mapping.groups.iter().map(|group| group.model.views.len()).sum());
         let load = |photo: usize| {
             bar.inc(1);
-            Some(Photo::decode(&read_picture(&files[self.indices[photo]].path).ok()?).ok()?.image.grey())
+            Some(Photo::decode(&read_picture(&self.files[self.indices[photo]].path).ok()?).ok()?.image.grey())
         };
         let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build()?;
         pool.install(|| mapping.groups.iter_mut().for_each(|group| refine(group, load)));
@@ -148,8 +190,8 @@ impl Usable {
     }
 
     /// A photo that two given models hold stays in the larger.
-    fn tie(&self, mut known: Vec<Mapped>, cache: &Cache) -> Result<Outcome> {
-        let pairs = self.matched_pairs(&Priors::new(&self.captures), cache)?;
+    fn tie(&self, mut known: Vec<Mapped>) -> Result<Outcome> {
+        let (pairs, features) = self.matched_pairs(&Priors::new(&self.captures))?;
         known.sort_by_key(|mapped| std::cmp::Reverse(mapped.model.views.len()));
         let mut is_placed = vec![false; self.indices.len()];
         for Mapped { model, .. } in &mut known {
@@ -162,7 +204,7 @@ impl Usable {
             let own: Vec<MatchedPair> =
                 pairs.iter().filter(|pair| pair.photos.iter().all(holds)).cloned().collect();
             if !own.is_empty() {
-                *model = triangulate_with_cameras(model, &self.features, &own);
+                *model = triangulate_with_cameras(model, &features, &own);
             }
         }
         known.retain(|mapped| !mapped.model.views.is_empty());

@@ -24,6 +24,7 @@ use self::mapping::{Mapped, map_photos};
 use crate::discover::PhotoFile;
 use crate::job::Job;
 use crate::output::Output;
+use crate::progress::stage;
 use crate::source::{Source, Stop, read_header};
 use crate::workers::{for_each_photo, require_any};
 
@@ -114,8 +115,9 @@ pub(crate) fn place(
         options.cameras.as_ref().zip(imported).map(|(path, imported)| {
             known_cameras(&imported, &names).with_context(|| path.display().to_string())
         });
-    let mapped = map_photos(job, files, &mut photos, &output.cache, known.transpose()?)?;
+    let mapped = map_photos(job, files, &photos, &output.cache, known.transpose()?)?;
 
+    let _stage = stage("Scaling");
     let shots: Vec<Shot> =
         photos.iter().map(|photo| photo.as_ref().map(Described::shot).unwrap_or_default()).collect();
     let mut models = Vec::new();

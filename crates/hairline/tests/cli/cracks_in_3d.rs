@@ -8,7 +8,7 @@ use hairline_survey::Status;
 use hairline_synth::{CameraEffects, Clutter, Scatter, Wall, WallOptions};
 
 use crate::folder::Folder;
-use crate::pier::Pier;
+use crate::pier::render_pier;
 
 fn on_model(inspection: &Inspection) -> Vec<(&str, Option<f64>)> {
     let cracks = inspection.cracks.iter().flatten().filter(|crack| crack.model.is_some());
@@ -20,12 +20,12 @@ fn on_model(inspection: &Inspection) -> Vec<(&str, Option<f64>)> {
 #[test]
 fn every_crack_of_a_pier_is_reported_once_in_millimetres() {
     let folder = Folder::new();
-    let pier = Pier::render(&folder.path(""), 0, Clutter::NONE);
+    let pier = render_pier(&folder.path(""), 0, Clutter::NONE);
     let surveyed = folder.results("inspect photos -o out --gcp gcp_list.txt").inspection;
     let (scores, invented) = pier.score(&surveyed);
-    assert_eq!(invented, 0);
+    assert_eq!(invented, [""; 0]);
     for score in &scores {
-        assert!(score.reported == 1 && score.within_2_mm >= 0.95, "{score:?}");
+        assert!(score.reported.len() == 1 && score.within_2_mm >= 0.95, "{score:?}");
         assert!(score.length_error.abs() <= 0.02 && score.mean_width_error.abs() <= 1.0, "{score:?}");
     }
     assert!(10 * scores.iter().filter(|score| score.max_width_inside).count() >= 9 * scores.len());

@@ -24,5 +24,6 @@ mod skeletons;
 mod surface;
 mod sweep;
 #[cfg(unix)]
+mod truth;
 mod watch;
 mod widths;

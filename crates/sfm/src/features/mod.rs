@@ -77,6 +77,11 @@ impl Keypoint {
 }
 
 impl Features {
+    /// All that mapping needs, in a sixth of the memory.
+    pub fn without_descriptors(self) -> Features {
+        Features { descriptors: Vec::new(), ..self }
+    }
+
     pub(crate) fn descriptors(&self) -> &[Descriptor] {
         self.descriptors.as_chunks().0
     }

@@ -1,6 +1,6 @@
 //! For each tie point: which way its surface faces, and in which views to look for it.
 
-use hairline_geometry::{Model, TiePoint};
+use hairline_geometry::{Ball, Model, SightCone, TiePoint};
 use nalgebra::{Matrix3, Point3, Vector3};
 use rayon::prelude::*;
 
@@ -30,10 +30,12 @@ pub fn plans(model: &Model) -> Vec<Plan> {
             .project(view, point)
             .is_some_and(|pixel| model.cameras[model.views[view].camera].contains(&pixel))
     };
+    let cones: Vec<_> = (0..model.views.len()).map(|view| SightCone::of(model, view)).collect();
     let surroundings = seen_by.par_iter().map(|seen| {
         let some = seen.iter().step_by(seen.len().div_ceil(40).max(1));
+        let ball = Ball::around(some.clone().map(|seen| seen.1));
         let overlapping =
-            (0..model.views.len()).filter(|&view| some.clone().any(|seen| in_sight(view, &seen.1)));
+            (0..model.views.len()).filter(|&view| cones[view].may_see(&ball) && some.clone().any(|seen| in_sight(view, &seen.1)));
         (Neighbours::new(seen.iter().map(|seen| seen.0)), overlapping.collect::<Vec<_>>())
     });
     let surroundings: Vec<_> = surroundings.collect();

@@ -9,6 +9,7 @@ mod web;
 use std::collections::{BTreeMap, BTreeSet};
 
 use hairline_crack::Trace;
+use hairline_geometry::SightCone;
 use hairline_surface::RayCaster;
 use rayon::prelude::*;
 
@@ -118,7 +119,8 @@ impl Site<'_> {
                 strays.push(crack);
             }
         }
-        let evidence = piece::Evidence { site: self, web: &web, lifted: &lifted, finders: &finders };
+        let cones = self.photos.iter().map(|photo| SightCone::of(photo.eye.model, photo.eye.view)).collect();
+        let evidence = piece::Evidence { site: self, web: &web, lifted: &lifted, finders: &finders, cones };
         let crack = |(piece, (nodes, traces)): (&usize, &(Vec<usize>, BTreeSet<usize>))| {
             let mut crack = evidence.crack(nodes, traces)?;
             if cut_short.contains(piece) {

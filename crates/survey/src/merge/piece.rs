@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use hairline_geometry::median;
+use hairline_geometry::{Ball, SightCone, median};
 
 use super::fuse::{Witness, fitted_positions, fused_width};
 use super::verdict::{Jury, Verdict};
@@ -15,7 +15,9 @@ pub(super) struct Evidence<'a> {
     pub site: &'a Site<'a>,
     pub web: &'a Web,
     pub lifted: &'a [Lifted<'a>],
+    /// This and the next are by photo.
     pub finders: &'a [Finder<Place>],
+    pub cones: Vec<SightCone>,
 }
 
 pub(super) type Witnesses = HashMap<usize, Vec<Witness>>;
@@ -27,8 +29,10 @@ impl Evidence<'_> {
             .iter()
             .map(|&node| (node, photos.iter().filter_map(|&photo| self.witness(node, photo)).collect()))
             .collect();
+        let ball = Ball::around(nodes.iter().map(|&node| self.web.nodes[node].spot.at));
+        let near = (0..self.cones.len()).filter(|&photo| self.cones[photo].may_see(&ball)).collect();
         let Verdict { chains, reason, disputed_share } =
-            Jury { evidence: self, witnesses: &witnesses }.verdict(nodes);
+            Jury { evidence: self, witnesses: &witnesses, near }.verdict(nodes);
         if chains.is_empty() || traces.is_empty() {
             return None;
         }

@@ -70,6 +70,8 @@ impl Votes {
 pub(super) struct Jury<'a> {
     pub evidence: &'a Evidence<'a>,
     pub witnesses: &'a Witnesses,
+    /// The photos that may have the piece in view.
+    pub near: Vec<usize>,
 }
 
 impl Jury<'_> {
@@ -219,7 +221,7 @@ impl Jury<'_> {
             .fold(f64::MAX, f64::min);
         let (spot, width) = (self.spot(stretch[stretch.len() / 2]), self.usual_width(stretch).unwrap_or(0.0));
         let mut votes = Votes { showing: counts.len(), against: 0, better: 0 };
-        for (_, photo) in site.photos.iter().enumerate().filter(|(index, _)| !counts.contains_key(index)) {
+        for photo in self.near.iter().filter(|photo| !counts.contains_key(photo)).map(|&photo| &site.photos[photo]) {
             let clear =
                 |glimpse: &Glimpse| glimpse.facing >= CLEAR_FACING && glimpse.border_px >= CLEAR_BORDER_PX;
             let Some(Glimpse { pixel_size, .. }) =
