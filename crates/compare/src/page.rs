@@ -1,14 +1,14 @@
 //! The comparison's report: a page without scripts, and its pictures.
 
-use hairline_report::html::{escaped, facts, fixed, table, warnings};
-use hairline_report::{ReportFile, STYLE};
+use hairline_report::html::{document, escaped, facts, fixed, table, warnings};
+use hairline_report::{ASSETS, ReportFile, capitalised, round_below, sentence};
 use hairline_survey::Units;
 
 use crate::figure::{Figure, SIZE};
 use crate::{Alignment, Amount, Basis, Change, Changes, Comparison, Figures, Kind, Occasion};
 
 /// The folder beside the page that holds its pictures.
-pub const FIGURES: &str = "report";
+pub const FIGURES: &str = ASSETS;
 const DAYS: [&str; 2] = ["Earlier", "Later"];
 
 /// `names` are the two folders'. The page comes last, so that it is written after what it loads.
@@ -27,7 +27,7 @@ pub fn page_files(title: &str, names: [&str; 2], units: Units, comparison: &Comp
         "state not known",
         "within the uncertainty",
     ];
-    let labels = Kind::ALL.map(capitalised);
+    let labels = Kind::ALL.map(|kind| capitalised(&kind.in_words()));
     let counts = Kind::ALL.map(|kind| {
         (
             labels[kind as usize].as_str(),
@@ -35,34 +35,22 @@ pub fn page_files(title: &str, names: [&str; 2], units: Units, comparison: &Comp
             hints[kind as usize].to_string(),
         )
     });
-    let (title, version) = (escaped(title), env!("CARGO_PKG_VERSION"));
     let (own_style, method) = (include_str!("../assets/page.css"), include_str!("../assets/method.html"));
-    let html = format!(
-        "<!doctype html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n\
-         <meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n\
-         <title>{title}: changes</title>\n<link rel=\"icon\" href=\"data:,\">\n<style>\n{STYLE}{own_style}</style>\n<body>\n\
-         <header><div><p class=\"brand\">hairline {version}</p><h1>{title}: changes since the last inspection</h1></div>\
-         <nav><a href=\"#changes\">Changes</a><a href=\"#all\">All cracks</a><a href=\"#method\">Method</a>\
-         <a href=\"changes.csv\">CSV</a></nav></header>\n<main>\n{}{}{}\
-         <h2 id=\"changes\">Changes, the worst first\
+    let main = format!(
+        "{}{}{}<h2 id=\"changes\">Changes, the worst first\
          <label class=\"aside\"><input id=\"outline\" type=\"checkbox\" checked> Outline them</label></h2>\n{cards}\
-         <h2 id=\"all\">All cracks</h2>\n{}<h2 id=\"method\">Method</h2>\n{method}{}</main>\n</body>\n</html>\n",
+         <h2 id=\"all\">All cracks</h2>\n{}<h2 id=\"method\">Method</h2>\n{method}{}",
         facts(&counts),
         warnings(page.changes.warnings.iter().map(String::as_str)),
         page.days(names),
         page.all_cracks(),
         page.alignments(),
     );
+    let nav = "<nav><a href=\"#changes\">Changes</a><a href=\"#all\">All cracks</a><a href=\"#method\">Method</a>\
+               <a href=\"changes.csv\">CSV</a></nav>";
+    let html = document(&format!("{title}: changes since the last inspection"), own_style, nav, &main);
     page.files.push(ReportFile { path: "index.html".into(), bytes: html.into_bytes() });
     page.files
-}
-
-fn capitalised(kind: Kind) -> String {
-    sentence(&kind.in_words())
-}
-
-fn sentence(text: &str) -> String {
-    text.chars().take(1).flat_map(char::to_uppercase).chain(text.chars().skip(1)).collect()
 }
 
 struct Page<'a> {
@@ -135,7 +123,7 @@ impl Page<'_> {
         let renamed = (!row.later_ids.is_empty() && row.later_ids != [row.id.as_str()])
             .then(|| format!("the later inspection calls it {}", row.later_ids.join(" and ")));
         let notes: String =
-            moved.iter().chain(&row.notes).chain(&renamed).map(|note| sentence(note) + ". ").collect();
+            moved.iter().chain(&row.notes).chain(&renamed).map(|note| sentence(note) + " ").collect();
         let place =
             [&row.later, &row.earlier].into_iter().flatten().find_map(|figures| figures.place.as_deref());
         let pictures: String = (0..2).map(|day| self.picture(row, day, figure)).collect();
@@ -177,8 +165,9 @@ impl Page<'_> {
 
     /// The outline runs round the stretch, so that it hides nothing of the crack.
     fn svg(&mut self, figure: &Figure, jpeg: &[u8], label: &str) -> String {
-        let path = format!("{FIGURES}/{}.jpg", &blake3::hash(jpeg).to_hex()[..32]);
-        self.files.push(ReportFile { path: path.clone(), bytes: jpeg.into() });
+        let file = ReportFile::asset("jpg", jpeg.into());
+        let path = file.path.clone();
+        self.files.push(file);
         let ([width, height], mask) = (SIZE, self.files.len());
         let polyline = |line: &Vec<nalgebra::Vector2<f64>>| {
             let points: String = line
@@ -193,9 +182,7 @@ impl Page<'_> {
             (figure.lines.iter().map(polyline).collect(), figure.band_px.round());
         let ruler = figure.mm_per_px.filter(|mm| mm.is_normal()).map(|mm_per_px| {
             let shown = self.units.length();
-            let most = 140.0 * mm_per_px / shown.size;
-            let power = 10f64.powf(most.log10().floor());
-            let length = [5.0, 2.0, 1.0].into_iter().find(|digit| digit * power <= most).unwrap_or(1.0) * power;
+            let length = round_below(140.0 * mm_per_px / shown.size);
             format!(
                 "<rect x=\"12\" y=\"{}\" width=\"{:.1}\" height=\"5\" fill=\"#fff\" stroke=\"#000\"/><text x=\"12\" y=\"{}\">{} {}</text>",
                 height - 16,
@@ -222,8 +209,8 @@ impl Page<'_> {
             [
                 row.id.clone(),
                 row.later_ids.join(" "),
-                capitalised(row.change),
-                sentence(&row.notes.join("; ")),
+                capitalised(&row.change.in_words()),
+                capitalised(&row.notes.join("; ")),
                 dash(row.length_change.map(|amount| self.length(&amount))),
                 dash(row.width_change.map(|amount| self.width(&amount))),
                 earlier,

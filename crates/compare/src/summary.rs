@@ -6,9 +6,9 @@ use hairline_geometry::median;
 use hairline_survey::{Status, rounded};
 
 use crate::align::by_coordinates;
+use crate::finding::Finding;
 use crate::link::Map;
 use crate::overlap::Overlap;
-use crate::verdict::Finding;
 use crate::visit::{Part, Visit};
 use crate::{Alignment, Basis, Changes, Occasion};
 

@@ -110,7 +110,8 @@ impl Element {
 
     pub(crate) fn shows_in(&self, photo: &str) -> bool {
         let path = Path::new(photo);
-        path.ancestors().chain(path.iter().map(Path::new)).any(|part| self.photos.is_match(part))
+        let mut parts = path.ancestors().chain(path.iter().map(Path::new));
+        !self.photos.is_empty() && parts.any(|part| self.photos.is_match(part))
     }
 
     /// Coordinates on Earth hold for any model in the largest one's CRS. Others hold for the model named, or

@@ -11,6 +11,8 @@ const ALIKE: f64 = 0.8;
 const PARALLEL: f64 = 0.97;
 /// Cracks on one plane may lie this far out of it.
 const PLANE_M: f64 = 0.15;
+/// The plane's tilt adds at most this, so that a neighbouring girder stays apart however long the bridge is.
+const MOST_TILT_M: f64 = 0.35;
 /// A plane's drawing reaches at most this far past its cracks.
 const AROUND_M: f64 = 3.0;
 
@@ -76,7 +78,8 @@ impl Plane {
         let fits = |plane: &Plane| {
             let (own, offset) = (plane.normal.normalize(), middle - plane.middle / plane.weight);
             // The plane's tilt is known to a degree or so.
-            own.dot(normal) > ALIKE && own.dot(&offset).abs() < PLANE_M + 0.02 * offset.norm()
+            own.dot(normal) > ALIKE
+                && own.dot(&offset).abs() < PLANE_M + (0.02 * offset.norm()).min(MOST_TILT_M)
         };
         let index = planes.iter().position(fits).unwrap_or_else(|| {
             let nothing = Vector3::zeros();
@@ -107,5 +110,18 @@ impl Plane {
         };
         let around = (0..mesh.triangles.len()).filter(is_near).flat_map(|triangle| mesh.corners(triangle));
         holding(self.points.iter().copied().chain(around), axes, 1.0)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn cracks_far_along_two_girders_are_on_two_planes() {
+        let mut planes = Vec::new();
+        let found = [[0.0, 0.0], [150.0, 2.0], [150.0, 0.2]]
+            .map(|[x, y]| Plane::gather(&mut planes, &[Point3::new(x, y, 0.0)], &Vector3::y(), 1.0));
+        assert_eq!(found, [0, 1, 0]);
     }
 }

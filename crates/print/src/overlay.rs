@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 
+use hairline_report::round_below;
 use hairline_survey::Units;
 use hairline_survey::units::{MM_PER_FOOT, MM_PER_INCH};
 
@@ -117,12 +118,6 @@ pub fn draw_cracks(pen: &mut Pen, cracks: &[Traced], area: Area) -> usize {
         pen.page.marks.push(Mark::Link(label, finding.crack.id.clone()));
     }
     left_out
-}
-
-/// The largest 1, 2 or 5 times a power of ten that is no more than `most`.
-pub fn round_below(most: f64) -> f64 {
-    let power = 10f64.powf(most.log10().floor());
-    [5.0, 2.0].into_iter().map(|digit| digit * power).find(|&round| round <= most).unwrap_or(power)
 }
 
 /// A round length and its name, in millimetres or, with no units, in pixels.

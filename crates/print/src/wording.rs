@@ -1,7 +1,7 @@
 //! Figures and findings in words.
 
-pub use hairline_report::counted;
-use hairline_report::width_colour;
+pub use hairline_report::{counted, sentence};
+use hairline_report::{element_beside, width_colour};
 pub use hairline_survey::listed;
 use hairline_survey::units::Shown;
 use hairline_survey::{Crack, Note, ScaleSource, Tone, Units, WIDTH_BREAKS_MM};
@@ -25,7 +25,7 @@ pub fn some(count: usize, one: &str, many: &str) -> Option<String> {
 
 /// A face or a photo, after its element unless it names that already.
 pub fn whereabouts(element: Option<&String>, part: Option<&String>) -> String {
-    joined([element.filter(|element| part.is_none_or(|part| !part.contains(*element))), part], ", ")
+    joined([element_beside(element, part), part], ", ")
 }
 
 pub fn dimensions(units: Units, [width_m, height_m]: [f64; 2]) -> String {
@@ -39,13 +39,6 @@ pub fn joined(parts: impl IntoIterator<Item = Option<impl AsRef<str>>>, between:
     };
     let parts = parts.into_iter().flatten().filter(|part| !part.as_ref().is_empty());
     parts.map(|part| fenced(part.as_ref())).collect::<Vec<String>>().join(between)
-}
-
-/// With a capital and a full stop.
-pub fn sentence(text: &str) -> String {
-    let mut letters = text.chars();
-    let first = letters.next().map(|letter| letter.to_ascii_uppercase());
-    first.into_iter().chain(letters).chain((!text.ends_with('.')).then_some('.')).collect()
 }
 
 pub fn percent(share: f64, decimals: usize) -> String {

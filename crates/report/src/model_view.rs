@@ -8,11 +8,11 @@ use nalgebra::{Point2, Point3, Vector3};
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use crate::{ASSETS, ReportFile};
+use crate::ReportFile;
 
 /// What a page needs for the class `ModelView`.
-pub const MODEL_VIEW_STYLE: &str = include_str!("../assets/model-view.css");
-pub const MODEL_VIEW_SCRIPT: &str =
+pub(crate) const MODEL_VIEW_STYLE: &str = include_str!("../assets/model-view.css");
+pub(crate) const MODEL_VIEW_SCRIPT: &str =
     concat!(include_str!("../assets/model-draw.js"), include_str!("../assets/model-view.js"));
 
 const CAMERA_COLOUR: [u8; 3] = [110, 190, 255];
@@ -81,7 +81,7 @@ pub(crate) fn segments(lines: &[Lines]) -> Value {
 }
 
 impl ModelView<'_> {
-    /// A script that appends this model to the page's `hairlineModels`. It is named by its content.
+    /// A script that appends this model to the page's `hairlineModels`.
     pub fn script(&self) -> ReportFile {
         let parts = self.texture.parts(self.mesh).into_iter().zip(&self.texture.pages).map(|(part, page)| {
             let coverage =
@@ -106,8 +106,7 @@ impl ModelView<'_> {
             "lift": 0.002 * depth,
         });
         data["parts"] = parts.collect();
-        let bytes = format!("(globalThis.hairlineModels ??= []).push({data});\n").into_bytes();
-        ReportFile { path: format!("{ASSETS}/{}.js", &blake3::hash(&bytes).to_hex()[..32]), bytes }
+        ReportFile::asset("js", format!("(globalThis.hairlineModels ??= []).push({data});\n").into_bytes())
     }
 
     /// A small pyramid for each photo.

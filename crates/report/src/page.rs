@@ -10,9 +10,9 @@ use rayon::prelude::*;
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use crate::model_view::segments;
+use crate::model_view::{MODEL_VIEW_SCRIPT, MODEL_VIEW_STYLE, segments};
 use crate::palette::{UNMEASURED, WIDTH_COLOURS};
-use crate::{ASSETS, MODEL_VIEW_SCRIPT, MODEL_VIEW_STYLE, PictureLayout, STYLE, coloured_lines};
+use crate::{ASSETS, PictureLayout, STYLE, coloured_lines};
 
 const SCRIPTS: [&str; 11] = [
     MODEL_VIEW_SCRIPT,
@@ -41,6 +41,13 @@ pub struct ReportFile {
     pub bytes: Vec<u8>,
 }
 
+impl ReportFile {
+    /// Named by its content, so that an older page never loads a newer run's.
+    pub fn asset(extension: &str, bytes: Vec<u8>) -> ReportFile {
+        ReportFile { path: format!("{ASSETS}/{}.{extension}", &blake3::hash(&bytes).to_hex()[..32]), bytes }
+    }
+}
+
 pub struct Page {
     /// The figures, as JSON.
     pub data: String,
@@ -53,10 +60,8 @@ fn script_safe_json(value: &impl Serialize) -> String {
     serde_json::to_string(value).expect("plain data serialises").replace('<', "\\u003c")
 }
 
-/// Named by content, so that an older page never shows a newer run's lines.
 fn lines_script(lines: &impl Serialize) -> ReportFile {
-    let bytes = format!("receiveLines({});\n", script_safe_json(lines)).into_bytes();
-    ReportFile { path: format!("{ASSETS}/{}.js", &blake3::hash(&bytes).to_hex()[..32]), bytes }
+    ReportFile::asset("js", format!("receiveLines({});\n", script_safe_json(lines)).into_bytes())
 }
 
 /// The twelve edges of its box.

@@ -3,12 +3,13 @@
 mod dxf;
 mod layout;
 mod ortho;
+mod scene;
 mod sheet;
 
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
-use hairline_photo::{Photo, Rgb, encode_jpeg};
+use hairline_photo::encode_jpeg;
 use hairline_survey::{Branch, Coverage, Crack, Face, Modelled, width_class};
 use nalgebra::Point3;
 use rayon::prelude::*;
@@ -16,6 +17,7 @@ use rayon::prelude::*;
 use self::layout::Layout;
 use self::ortho::{CoverageMap, Ortho};
 pub use self::ortho::{FaceCoverage, NOT_INSPECTED};
+use self::scene::{Scene, is_on};
 use crate::Job;
 use crate::paper::{Colour, Mark, Page, Pen, Picture, Typesetter, WHITE, rasterise};
 use crate::wording::CLASSES;
@@ -72,22 +74,16 @@ struct View<'a> {
 }
 
 impl<'a> View<'a> {
-    fn new(
-        job: &Job,
-        face: &'a Face,
-        model: Option<&Modelled>,
-        pages: &[Option<Rgb>],
-        cracks: &[&'a Crack],
-    ) -> Self {
+    fn new(job: &Job, face: &'a Face, scene: &Scene<'a>) -> Self {
+        let model = scene.model;
         let layout = Layout::new(face.size_m, job.inspection.project.units, job.inspection.faces.len());
-        let ortho = Ortho::new(face, model, pages, layout.m_per_px());
+        let ortho = Ortho::new(face, scene, layout.m_per_px());
         let coverage = model.map_or(&[][..], |model| &model.coverage);
         let (map, map_step) = ortho.coverage_map(coverage);
-        let with_lines = |&crack: &&'a Crack| {
+        let with_lines = |crack: &'a Crack| {
             Some((crack, lines_on(face, model, &ortho, crack))).filter(|(_, lines)| !lines.is_empty())
         };
-        let cracks =
-            cracks.iter().filter(|crack| crack.model == Some(face.model)).filter_map(with_lines).collect();
+        let cracks = scene.cracks_near(face).filter_map(with_lines).collect();
         View { face, layout, ortho, map, map_step, has_coverage: !coverage.is_empty(), cracks }
     }
 
@@ -104,7 +100,7 @@ impl<'a> View<'a> {
 
 /// All of a crack that belongs to the face, and of another one the stretches that come round a corner.
 fn lines_on(face: &Face, model: Option<&Modelled>, ortho: &Ortho, crack: &Crack) -> Vec<Vec<[f64; 2]>> {
-    let is_own = crack.place.face.as_ref() == Some(&face.name);
+    let is_own = is_on(crack, face);
     let local = |point: &[f64; 3]| face.local(&Point3::from(*point));
     let faces_us = |point: &&[f64; 3]| {
         let normal = model.and_then(|model| model.normal_at(&Point3::from(**point)));
@@ -141,14 +137,9 @@ pub fn draw_faces<'a>(
     let (mut drawings, mut files) = (HashMap::new(), Vec::new());
     for on_model in by_model.chunk_by(|(_, (a, _)), (_, (b, _))| a.model == b.model) {
         let (_, (first, _)) = &on_model[0];
-        let model = first.model.checked_sub(1).and_then(|index| job.models.get(index));
-        let pages = model.map_or(&[][..], |model| &model.texture.pages);
-        let pages: Vec<_> = pages.par_iter().map(|page| Some(Photo::decode(page).ok()?.image)).collect();
+        let scene = Scene::new(first.model, job.models, findings);
         for batch in on_model.chunks(AT_ONCE) {
-            let views: Vec<_> = batch
-                .par_iter()
-                .map(|(_, (face, _))| View::new(job, face, model, &pages, findings))
-                .collect();
+            let views: Vec<_> = batch.par_iter().map(|(_, (face, _))| View::new(job, face, &scene)).collect();
             let sheets: Vec<_> = views.iter().map(|view| sheets(job, view, typesetter)).collect();
             let finished: Vec<_> =
                 views.par_iter().zip(sheets).map(|(view, sheets)| finish(job, view, sheets)).collect();

@@ -3,8 +3,9 @@
 use hairline_geometry::median;
 use hairline_photo::{Raster, Rgb};
 use hairline_survey::{Coverage, Face, Modelled};
-use nalgebra::{Point3, Vector2, Vector3};
+use nalgebra::{Vector2, Vector3};
 
+use super::scene::Scene;
 use crate::paper::{Colour, WHITE, mixed};
 use crate::wording::extent;
 
@@ -30,9 +31,9 @@ pub struct Ortho {
 pub type CoverageMap = Raster<Option<Coverage>>;
 
 impl Ortho {
-    /// `pages` are the texture's, decoded.
-    pub fn new(face: &Face, model: Option<&Modelled>, pages: &[Option<Rgb>], m_per_px: f64) -> Ortho {
-        let [width, height] = face.size_m.map(|side| ((side / m_per_px).ceil() as usize).max(1));
+    pub fn new(face: &Face, scene: &Scene, m_per_px: f64) -> Ortho {
+        // A pixel whose middle lay beyond the face would count as missing from the model.
+        let [width, height] = face.size_m.map(|side| ((side / m_per_px).round() as usize).max(1));
         let mut ortho = Ortho {
             photo: Rgb::filled(width, height, WHITE),
             m_per_px,
@@ -40,11 +41,11 @@ impl Ortho {
             triangles: Raster::filled(width, height, NO_TRIANGLE),
             depths_m: Raster::filled(width, height, f32::NEG_INFINITY),
         };
-        if let Some(model) = model {
-            ortho.draw_mesh(face, model, pages);
+        if let Some(model) = scene.model {
+            ortho.draw_mesh(face, model, scene);
         }
         let is_lacking = |triangle: u32| {
-            let coverage = model.and_then(|model| model.coverage.get(triangle as usize));
+            let coverage = scene.model.and_then(|model| model.coverage.get(triangle as usize));
             coverage.is_some_and(|coverage| coverage.detection_limit_mm.is_none())
         };
         for y in 0..height {
@@ -70,18 +71,16 @@ impl Ortho {
             .cast()
     }
 
-    fn draw_mesh(&mut self, face: &Face, model: &Modelled, pages: &[Option<Rgb>]) {
+    fn draw_mesh(&mut self, face: &Face, model: &Modelled, scene: &Scene) {
         let mesh = model.surface.mesh();
-        let place = |&vertex: &[f32; 3]| self.place(face.local(&Point3::from(vertex).cast()));
-        let vertices: Vec<_> = mesh.vertices.iter().map(place).collect();
-        for (index, triangle) in mesh.triangles.iter().enumerate() {
-            let corners = triangle.map(|vertex| vertices[vertex as usize]);
+        for index in scene.triangles_near(face) {
+            let corners = mesh.corners(index).map(|corner| self.place(face.local(&corner)));
             let depth = f64::from(corners[0].z + corners[1].z + corners[2].z) / 3.0;
             if !(face.depth_m[0]..=face.depth_m[1]).contains(&depth) {
                 continue;
             }
             let texture = model.texture.patches.get(index).and_then(|patch| {
-                let page = pages.get(usize::from(patch.page))?.as_ref()?;
+                let page = scene.pages.get(usize::from(patch.page))?.as_ref()?;
                 let texel = |[u, v]: [u16; 2]| {
                     Vector2::new(f32::from(u) * page.width as f32, f32::from(v) * page.height as f32)
                         / 65535.0

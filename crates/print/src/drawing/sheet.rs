@@ -2,20 +2,22 @@
 
 use std::sync::Arc;
 
-use hairline_report::width_colour;
+use hairline_report::{round_below, width_colour};
 use hairline_survey::{Units, rounded};
 
 use super::View;
 use super::layout::{FOOT, Strip};
 use super::ortho::NOT_INSPECTED;
 use crate::Job;
-use crate::overlay::{Traced, bar_length, clipped, draw_cracks, round_below};
+use crate::overlay::{Traced, bar_length, clipped, draw_cracks};
 use crate::paper::{ACCENT, Area, BODY, CAPTION, INK, MARGIN, NAVY, Pen, Picture, Point, RED, WHITE};
 use crate::wording::{Finding, class_legend, counted, dimensions, joined};
 
 pub const UNKNOWN_COVERAGE: &str = "Coverage is not known, so no part of this face counts as inspected.";
 /// A crack may reach a little past its face, whose box is typed from drawings.
 const OVERHANG: f32 = 9.0;
+/// The orthophoto may end this much before its face does.
+const HALF_PIXEL: f32 = 0.3;
 
 pub fn draw(pen: &mut Pen, job: &Job, view: &View) {
     let (units, photo) = (job.inspection.project.units, &view.ortho.photo);
@@ -59,7 +61,7 @@ fn axes(pen: &mut Pen, view: &View, strip: &Strip, units: Units) {
             if axis == 1 {
                 lines.push(vec![[area.left - 3.0, y], [area.left, y]]);
                 pen.write([area.left - 5.0, y + 2.5], 1.0, &name, CAPTION);
-            } else if (area.left - 0.1..=area.right() + 0.1).contains(&x) {
+            } else if (area.left - HALF_PIXEL..=area.right() + HALF_PIXEL).contains(&x) {
                 lines.push(vec![[x, area.bottom()], [x, area.bottom() + 3.0]]);
                 pen.write([x, area.bottom() + 11.0], 0.5, &name, CAPTION);
             }
@@ -91,7 +93,7 @@ fn zones(pen: &mut Pen, job: &Job, view: &View, strip: &Strip) {
     }
 }
 
-pub fn scale_name(view: &View, units: Units) -> String {
+fn scale_name(view: &View, units: Units) -> String {
     match (units, view.layout.scale) {
         (Units::Inches, scale) if scale.is_multiple_of(12) => {
             format!("Scale 1:{scale} (1 in = {} ft)", scale / 12)

@@ -5,7 +5,9 @@ use std::collections::BTreeMap;
 use hairline_crack::WidthMethod;
 use hairline_report::control_role;
 use hairline_survey::units::Shown;
-use hairline_survey::{ControlStatus, GaugeCheck, ModelRecord, PhotoRecord, StandardRecord, Status, Units};
+use hairline_survey::{
+    ControlStatus, Crack, GaugeCheck, ModelRecord, PhotoRecord, StandardRecord, Status, Units,
+};
 
 use super::Report;
 use crate::paper::{AMBER, Cell, Flow, Row};
@@ -30,9 +32,11 @@ pub fn write(flow: &mut Flow, report: &Report) {
         WidthMethod::Profile => "Widths come from the grey levels across each crack.",
         _ => "Widths are chords of the mask, which read fine cracks far too wide.",
     };
-    let merged = match inspection.models.len() {
-        0 => "Each photo was measured on its own, so a crack that shows in two photos is listed twice.",
-        _ => "Overlapping photos were joined into a 3D model, on which each crack is listed once.",
+    // A crack off the model counts only if no model has a surface to measure on.
+    let merged = if inspection.is_in_totals(&Crack::default()) {
+        "Each photo was measured on its own, so a crack that shows in two photos is listed twice."
+    } else {
+        "Overlapping photos were joined into a 3D model, on which each crack is listed once."
     };
     flow.paragraph(&format!(
         "{found} {widths} {merged} The maximum width is the largest running median over 10 mm or 15 px, whichever is \

@@ -48,7 +48,8 @@ impl Verdict {
             (count(&|crack| crack.urgent.is_some()), count(&|crack| !inspection.is_in_totals(crack)));
         let details = [
             some(urgent, "is urgent, whatever its grade.", "are urgent, whatever their grades."),
-            some(watched, "more is to be watched.", "more are to be watched.").filter(|_| serious > 0),
+            some(watched, "more is to be watched.", "more are to be watched.")
+                .filter(|_| serious > 0 || ungraded > 0),
             some(ungraded, "crack could not be graded.", "cracks could not be graded.")
                 .filter(|_| is_graded && serious > 0),
             some(

@@ -118,3 +118,12 @@ fn a_crack_shows_on_every_face_that_it_runs_over() {
         |dxf: usize| ["C001", "C002"].map(|id| String::from_utf8_lossy(&drawings[dxf].bytes).contains(id));
     assert_eq!([holds(1), holds(3)], [[true, true], [true, false]]);
 }
+
+#[test]
+fn a_face_that_ends_within_a_pixel_lacks_nothing_for_that() {
+    let mut bridge = Bridge::new(Size { cracks_a_photo: 1, ..SMALL });
+    // The top 10.25 px of the wall.
+    let face = &mut bridge.inspection.faces[0];
+    (face.origin[2], face.size_m[1]) = (WALL_M[1] - 0.0205, 0.0205);
+    assert_holds(&pages(&bridge.print().pdf)[0], &["25 % of 1 drawn face"]);
+}

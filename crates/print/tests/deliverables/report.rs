@@ -240,6 +240,19 @@ fn nothing_found_is_not_called_sound_and_lost_photos_cost_only_pictures() {
 }
 
 #[test]
+fn the_summary_hides_neither_watched_cracks_nor_a_model_without_a_surface() {
+    let mut bridge = Bridge::new(Size { cracks_a_photo: 2, ..SMALL }).without_faces();
+    let [ungraded, watched] = &mut bridge.cracks()[..] else { unreachable!() };
+    (ungraded.urgent, ungraded.grade) = (None, None);
+    watched.grade.as_mut().unwrap().tone = Tone::Watch;
+    bridge.inspection.models[0].warnings.push(WarningKind::NoSurface.because("it has no surface"));
+    assert_holds(
+        &text(&bridge),
+        &["1 could not be graded", "1 more is to be watched", "measured on its own"],
+    );
+}
+
+#[test]
 fn names_in_any_script_can_be_found_and_a_letter_without_a_font_is_named() {
     let mut bridge = Bridge::new(SMALL).without_faces();
     let names = [

@@ -1,6 +1,5 @@
 //! The quality page: which photos were placed, and how well cameras, control and scale agree.
 
-pub mod html;
 mod plot;
 
 use std::collections::HashSet;
@@ -9,8 +8,8 @@ use hairline_survey::{
     ControlPointRecord, ControlStatus, Inspection, ModelRecord, PhotoRecord, Status, WarningKind,
 };
 
-use self::html::{escaped, facts, fixed, table, warnings};
-use crate::{STYLE, model_views_html};
+use crate::html::{document, facts, fixed, table, warnings};
+use crate::model_views_html;
 
 /// A whole page. `clouds` holds each model's tie points, and `scripts` the paths of their 3D views, if any.
 pub fn quality_page(
@@ -38,18 +37,11 @@ pub fn quality_page(
         models => format!("{headline}, in {models} separate models"),
     };
     let cautions = warnings(inspection.warnings.iter().map(|warning| warning.message.as_str()));
-    let (title, version, own_style) =
-        (escaped(title), escaped(&inspection.version), include_str!("../../assets/quality.css"));
-    format!(
-        "<!doctype html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n\
-         <meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n\
-         <title>{title}: model quality</title>\n<link rel=\"icon\" href=\"data:,\">\n\
-         <style>\n{STYLE}{own_style}</style>\n<body>\n\
-         <header><div><p class=\"brand\">hairline {version}</p><h1>{title}: model quality</h1></div>\
-         <span>{headline}</span></header>\n\
-         <main>\n{cautions}{}{models}{}</main>\n</body>\n</html>\n",
-        model_views_html(scripts),
-        photo_notes(inspection)
+    document(
+        &format!("{title}: model quality"),
+        include_str!("../../assets/quality.css"),
+        &format!("<span>{headline}</span>"),
+        &[cautions, model_views_html(scripts), models, photo_notes(inspection)].concat(),
     )
 }
 

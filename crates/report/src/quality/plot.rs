@@ -1,8 +1,9 @@
 //! The cameras, tie points and control of a model, from above and from the side.
 
-use hairline_survey::{ControlStatus, ModelRecord};
+use hairline_survey::{ControlStatus, ModelRecord, rounded};
 
-use super::html::escaped;
+use crate::html::escaped;
+use crate::round_below;
 
 const SIZE: [f64; 2] = [560.0, 420.0];
 const MARGIN: f64 = 36.0;
@@ -46,14 +47,10 @@ impl Paper {
     }
 
     fn scale_bar(&self) -> String {
-        let most_m = 120.0 / self.px_per_unit;
-        let decade = most_m.log10().floor();
-        let step = [5.0, 2.0].into_iter().find(|step| step * 10f64.powf(decade) <= most_m).unwrap_or(1.0);
-        let (length_m, y, decimals) =
-            (step * 10f64.powf(decade), SIZE[1] - 12.0, (-decade).max(0.0) as usize);
+        let (length_m, y) = (rounded(round_below(120.0 / self.px_per_unit), 9), SIZE[1] - 12.0);
         let px = length_m * self.px_per_unit;
         format!(
-            "<path class=\"ruler\" d=\"M12 {y}v4h{px:.1}v-4\"/><text x=\"{:.1}\" y=\"{}\">{length_m:.decimals$} m</text>",
+            "<path class=\"ruler\" d=\"M12 {y}v4h{px:.1}v-4\"/><text x=\"{:.1}\" y=\"{}\">{length_m} m</text>",
             px + 18.0,
             y + 5.0
         )

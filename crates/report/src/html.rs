@@ -1,5 +1,19 @@
 //! Small pieces of a page that needs no script.
 
+use crate::STYLE;
+
+/// A whole page. `title` is text; `aside`, which stands beside it, and `main` are HTML.
+pub fn document(title: &str, own_style: &str, aside: &str, main: &str) -> String {
+    let (title, version) = (escaped(title), env!("CARGO_PKG_VERSION"));
+    format!(
+        "<!doctype html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n\
+         <meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n\
+         <title>{title}</title>\n<link rel=\"icon\" href=\"data:,\">\n<style>\n{STYLE}{own_style}</style>\n<body>\n\
+         <header><div><p class=\"brand\">hairline {version}</p><h1>{title}</h1></div>{aside}</header>\n\
+         <main>\n{main}</main>\n</body>\n</html>\n"
+    )
+}
+
 /// Users' text stays text, in elements and in attributes.
 pub fn escaped(text: &str) -> String {
     text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace('"', "&quot;")
