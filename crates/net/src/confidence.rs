@@ -28,8 +28,9 @@ impl Network {
         &mut self,
         labelled: impl IntoIterator<Item = (&'a Rgb, &'a Mask)>,
     ) -> Option<f64> {
-        let Outputs::Instances { levels, .. } = &self.graph.outputs else { return None };
-        let biases: BTreeSet<_> = levels.iter().map(|level| self.bias_of(level.scores)).collect();
+        if !self.architecture.finds_instances() {
+            return None;
+        }
         let (tiled, mut counts, mut has_cracks) = (Tiled::new(self, Isa::best()), Vec::new(), false);
         for (image, truth) in labelled {
             has_cracks |= truth.area() > 0;
@@ -46,9 +47,16 @@ impl Network {
         let chosen = scores.iter().position(|&score| score >= best - NOISE).filter(|_| has_cracks)?;
 
         let logit = |probability: f32| (probability / (1.0 - probability)).ln();
-        let shift = logit(CONFIDENT) - logit(THRESHOLDS[chosen]);
-        biases.into_iter().for_each(|bias| self.values[bias].iter_mut().for_each(|value| *value += shift));
+        self.shift_scores(logit(CONFIDENT) - logit(THRESHOLDS[chosen]));
         Some(scores[chosen])
+    }
+
+    /// Adds to the logit of every proposal's score. Only a YOLO has any.
+    pub fn shift_scores(&mut self, shift: f32) {
+        let Outputs::Instances { levels, .. } = &self.graph.outputs else { return };
+        // YOLOv5's anchors share a convolution.
+        let biases: BTreeSet<_> = levels.iter().map(|level| self.bias_of(level.scores)).collect();
+        biases.into_iter().for_each(|bias| self.values[bias].iter_mut().for_each(|value| *value += shift));
     }
 
     /// Of the convolution that makes this node, or the channels that it is a slice of.

@@ -104,6 +104,24 @@ pub struct Conv {
     pub depthwise: bool,
 }
 
+impl Conv {
+    /// With nothing after it.
+    pub(crate) fn plain(weight: ParameterId, kernel: usize, stride: usize, dilation: usize) -> Conv {
+        let padding = dilation * (kernel - 1) / 2;
+        Conv {
+            weight,
+            bias: None,
+            norm: None,
+            activation: None,
+            kernel,
+            stride,
+            dilation,
+            padding,
+            depthwise: false,
+        }
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct BatchNorm {
     pub weight: ParameterId,

@@ -8,6 +8,7 @@ mod graph;
 mod network;
 mod networks;
 mod onnx;
+mod source;
 mod streamed;
 mod tiled;
 mod weights;
@@ -16,7 +17,8 @@ pub use executor::{Executor, Finding, Precision};
 pub use graph::*;
 pub use network::{Network, Ranges};
 pub use networks::{Additions, Architecture, Size, UnknownArchitecture};
-pub use tiled::{CONFIDENT, Instance, Proposal, Tensor};
+pub use source::{SourceError, built_in_weights, weights_bytes};
+pub use tiled::{CONFIDENT, Instance, Proposal, Tensor, box_iou};
 pub use weights::{LARGEST_TILE, TensorFault, WeightsError, with_activation_ranges};
 
 /// The weights that the program carries, by name. The first is the default.

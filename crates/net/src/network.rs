@@ -35,14 +35,6 @@ pub(crate) struct Folded {
 }
 
 impl Network {
-    /// # Panics
-    /// If the values do not fit the architecture's parameters.
-    pub fn new(architecture: Architecture, values: Vec<Vec<f32>>, tile: usize) -> Network {
-        let graph = architecture.graph();
-        assert!(values.iter().map(Vec::len).eq(graph.parameters.iter().map(|parameter| parameter.size())));
-        Network { architecture, graph, values, tile, ranges: None, notes: BTreeMap::new() }
-    }
-
     /// Untrained, with the default tile.
     pub fn seeded(architecture: Architecture, seed: u64) -> Network {
         Network::drawn(architecture, seed, |parameter| match parameter.initial {
@@ -69,11 +61,13 @@ impl Network {
     /// `spread` gives the middle of a parameter's values, and how far from it they reach.
     fn drawn(architecture: Architecture, seed: u64, spread: impl Fn(&Parameter) -> [f32; 2]) -> Network {
         let mut random = Pcg64Mcg::seed_from_u64(seed);
-        let values = architecture.graph().parameters.into_iter().map(|parameter| {
-            let [middle, reach] = spread(&parameter);
+        let graph = architecture.graph();
+        let values = graph.parameters.iter().map(|parameter| {
+            let [middle, reach] = spread(parameter);
             (0..parameter.size()).map(|_| middle + reach * (2.0 * random.random::<f32>() - 1.0)).collect()
         });
-        Network::new(architecture, values.collect(), architecture.default_tile())
+        let (values, tile) = (values.collect(), architecture.default_tile());
+        Network { architecture, graph, values, tile, ranges: None, notes: BTreeMap::new() }
     }
 
     pub(crate) fn folded(&self, conv: &Conv) -> Folded {

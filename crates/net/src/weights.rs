@@ -148,7 +148,8 @@ fn read_tile(text: &str, architecture: Architecture, graph: &Graph) -> Result<us
 
 fn read_ranges(json: &str, graph: &Graph) -> Result<Ranges, WeightsError> {
     let ranges: Ranges = serde_json::from_str(json).map_err(|_| WeightsError::Ranges)?;
-    let valid = |node: &Node| ranges.get(&node.name).is_some_and(|&[low, high]| low <= 0.0 && high > 0.0);
+    let is_sound = |&[low, high]: &[f32; 2]| low <= 0.0 && high > 0.0 && high - low < LARGEST_VALUE;
+    let valid = |node: &Node| ranges.get(&node.name).is_some_and(is_sound);
     let complete = graph.nodes.iter().filter(|node| node.has_own_range()).all(valid);
     complete.then_some(ranges).ok_or(WeightsError::Ranges)
 }

@@ -1,14 +1,11 @@
 //! The weights that training starts from.
 
-use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail, ensure};
-use hairline_net::{Architecture, BUILT_IN, Network, Op, Outputs};
+use anyhow::{Context, Result, ensure};
+use hairline_net::{Architecture, Network, built_in_weights, weights_bytes};
 
 use crate::recipe::{Preset, Recipe, Settings};
-
-const MOST_WEIGHT_BYTES: u64 = 1 << 30;
 
 #[derive(Clone, Debug, Default)]
 pub struct Start {
@@ -74,29 +71,11 @@ impl Start {
 /// scores start. From those for its default tile, they would take hundreds of steps to rise.
 pub fn random_weights(architecture: Architecture, side: usize, seed: u64) -> Network {
     let mut network = Network::seeded(architecture, seed);
-    if let Outputs::Instances { levels, .. } = &network.graph.outputs {
-        let nodes = &network.graph.nodes;
-        let bias = |scores: usize| {
-            std::iter::successors(Some(scores), |&node| nodes[node].inputs.first().copied())
-                .find_map(|node| if let Op::Conv(conv) = nodes[node].op { conv.bias } else { None })
-        };
-        let rise = 2.0 * (network.tile as f32 / side as f32).ln();
-        for bias in BTreeSet::from_iter(levels.iter().filter_map(|level| bias(level.scores))) {
-            network.values[bias].iter_mut().for_each(|logit| *logit += rise);
-        }
-    }
+    network.shift_scores(2.0 * (network.tile as f32 / side as f32).ln());
     Network { tile: side, ..network }
 }
 
-fn built_in_weights(path: &Path) -> Option<&'static [u8]> {
-    BUILT_IN.iter().find(|(name, _)| path.as_os_str() == *name).map(|&(_, bytes)| bytes)
-}
-
 pub(crate) fn read_weights(path: &Path) -> Result<Network> {
-    let read = || match built_in_weights(path) {
-        Some(bytes) => Ok(Network::read(bytes)?),
-        None if path.metadata()?.len() > MOST_WEIGHT_BYTES => bail!("it is over the limit of 1 GiB"),
-        None => Ok(Network::read(&std::fs::read(path)?)?),
-    };
+    let read = || anyhow::Ok(Network::read(&weights_bytes(path)?)?);
     read().with_context(|| format!("cannot use the weights {}", path.display()))
 }

@@ -212,16 +212,5 @@ fn by_fan_in(shape: [usize; 4]) -> Initial {
 }
 
 fn plain_conv(weight: ParameterId, Window { kernel, stride, dilation }: Window) -> Conv {
-    let padding = dilation * (kernel - 1) / 2;
-    Conv {
-        weight,
-        bias: None,
-        norm: None,
-        activation: None,
-        kernel,
-        stride,
-        dilation,
-        padding,
-        depthwise: false,
-    }
+    Conv::plain(weight, kernel, stride, dilation)
 }

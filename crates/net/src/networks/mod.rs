@@ -55,6 +55,11 @@ impl Additions {
         Additions { p2, ema, bifpn, dcn }
     }
 
+    /// From the highest of four: P2, EMA, BiFPN, DCNv3.
+    fn from_bits(bits: u8) -> Additions {
+        Additions::from_switches([8, 4, 2, 1].map(|bit| bits & bit != 0))
+    }
+
     fn switches(self) -> [bool; 4] {
         [self.p2, self.ema, self.bifpn, self.dcn]
     }
@@ -79,15 +84,13 @@ impl Architecture {
 
     /// The rows of DBE-YOLO's ablation, in the paper's order.
     pub fn ablation(size: Size) -> [Architecture; 9] {
-        // From the highest bit: P2, EMA, BiFPN, DCNv3.
-        [0b0000, 0b1000, 0b1100, 0b1010, 0b1001, 0b1110, 0b1101, 0b1011, 0b1111].map(|bits| {
-            Architecture::YoloV8(size, Additions::from_switches([8, 4, 2, 1].map(|bit| bits & bit != 0)))
-        })
+        [0b0000, 0b1000, 0b1100, 0b1010, 0b1001, 0b1110, 0b1101, 0b1011, 0b1111]
+            .map(|bits| Architecture::YoloV8(size, Additions::from_bits(bits)))
     }
 
     /// Every architecture that can be built.
     pub fn all() -> impl Iterator<Item = Architecture> {
-        let partial = (1..15).map(|bits| Additions::from_switches([8, 4, 2, 1].map(|bit| bits & bit != 0)));
+        let partial = (1..15).map(Additions::from_bits);
         let sized = |with| [Size::Nano, Size::Medium].map(|size| Architecture::YoloV8(size, with));
         Architecture::NAMED.into_iter().chain(partial.flat_map(sized))
     }

@@ -84,17 +84,7 @@ mod tests {
         for dilation in [2, 4, 6, 18, 40] {
             let (kernel, stride, padding) = (3, 1, dilation);
             let plain = Convolution { input: x.dims, outputs: 32, kernel, stride, dilation, padding };
-            let conv = Conv {
-                weight: 0,
-                bias: None,
-                norm: None,
-                activation: None,
-                kernel,
-                stride,
-                dilation,
-                padding,
-                depthwise: false,
-            };
+            let conv = Conv::plain(0, kernel, stride, dilation);
             let (found, wanted) =
                 (filter.convolve(isa, &x, &conv), plain.forward(isa, &x.values, weights, Some(bias)));
             assert_eq!(found.dims, plain.output());

@@ -19,7 +19,7 @@ use crate::network::Network;
 pub use instances::{CONFIDENT, Instance};
 use layout::{Band, Layout, Tile};
 use pass::Layers;
-pub use proposals::Proposal;
+pub use proposals::{Proposal, box_iou};
 pub use tensor::Tensor;
 
 /// The logit of a pixel that no instance covers.

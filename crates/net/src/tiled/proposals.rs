@@ -56,7 +56,7 @@ fn unsuppressed(mut proposals: Vec<Proposal>) -> Vec<Proposal> {
     let mut kept: Vec<Proposal> = Vec::new();
     for proposal in proposals {
         if kept.len() < MOST_PER_TILE
-            && kept.iter().all(|better| iou(better.edges, proposal.edges) <= SUPPRESSING_IOU)
+            && kept.iter().all(|better| box_iou(better.edges, proposal.edges) <= SUPPRESSING_IOU)
         {
             kept.push(proposal);
         }
@@ -88,7 +88,8 @@ fn edges(level: &Level, pixel: [usize; 2], code: &[f32]) -> [f32; 4] {
     })
 }
 
-fn iou(a: [f32; 4], b: [f32; 4]) -> f32 {
+/// Intersection over union of two boxes, each given by its left, top, right and bottom.
+pub fn box_iou(a: [f32; 4], b: [f32; 4]) -> f32 {
     let area = |[left, top, right, bottom]: [f32; 4]| (right - left).max(0.0) * (bottom - top).max(0.0);
     let shared = area([a[0].max(b[0]), a[1].max(b[1]), a[2].min(b[2]), a[3].min(b[3])]);
     shared / (area(a) + area(b) - shared).max(f32::MIN_POSITIVE)

@@ -57,7 +57,10 @@ fn a_damaged_or_foreign_file_is_refused_with_the_cause() {
     let bias = |dtype, shape: &[usize], data: &[u8]| resaved(lean, &[], ("head.bias", dtype, shape, data));
     let mut unfinished = lean.to_vec();
     unfinished[lean.len() / 2..].fill(0);
+    let mut overflowing = Network::read(lean).unwrap();
+    overflowing.ranges.as_mut().unwrap().values_mut().for_each(|range| *range = [f32::MIN, f32::MAX]);
     let cases = [
+        (overflowing.to_safetensors(), "activation ranges"),
         (Vec::new(), "not a safetensors file"),
         (lean[..100_000].to_vec(), "cut short"),
         (b"PK\x03\x04 and so on".to_vec(), "save the state_dict as safetensors"),

@@ -1,5 +1,7 @@
 //! Task-aligned assignment: an instance is given to the proposals that are already both sure of it and close.
 
+use hairline_net::box_iou;
+
 /// Left, top, right and bottom, in the image's pixels.
 pub type Bounds = [f32; 4];
 
@@ -38,7 +40,7 @@ pub fn assign(proposals: &[Proposal], instances: &[Bounds]) -> Vec<Match> {
         let mut candidates: Vec<_> = candidates
             .map(|(index, proposal)| {
                 let (overlap, score) =
-                    (overlap(proposal.bounds, *bounds), 1.0 / (1.0 + (-proposal.logit).exp()));
+                    (box_iou(proposal.bounds, *bounds), 1.0 / (1.0 + (-proposal.logit).exp()));
                 let alignment = f64::from(score.powf(SCORE_POWER)) * f64::from(overlap).powi(OVERLAP_POWER);
                 Claim { proposal: index, instance, overlap, alignment }
             })
@@ -66,13 +68,6 @@ struct Claim {
     instance: usize,
     overlap: f32,
     alignment: f64,
-}
-
-/// Intersection over union.
-fn overlap(a: Bounds, b: Bounds) -> f32 {
-    let area = |[left, top, right, bottom]: Bounds| (right - left).max(0.0) * (bottom - top).max(0.0);
-    let shared = area([a[0].max(b[0]), a[1].max(b[1]), a[2].min(b[2]), a[3].min(b[3])]);
-    shared / (area(a) + area(b) - shared).max(1e-9)
 }
 
 #[cfg(test)]
