@@ -21,9 +21,8 @@ pub enum Augmentation {
     Hairline,
     /// Plain crops, since that paper names no augmentation.
     CbamUnet,
-    /// That paper's flips, brightness, blur and noise.
-    DbePaper,
-    /// The same, with YOLOv8's defaults: scale, colour and a mosaic, which is off for the last epochs.
+    /// That paper's flips, brightness, blur and noise, with YOLOv8's defaults: scale, colour and a mosaic, which
+    /// is off for the last epochs.
     DbeYolo { mosaic: bool },
 }
 
@@ -60,10 +59,6 @@ impl Recipe {
                 return Ok(with_drawings(crop, chance, dice));
             }
             Augmentation::CbamUnet => paint(&mut crop, bank, whole, [1.0; 2], dice)?,
-            Augmentation::DbePaper => {
-                paint(&mut crop, bank, whole, flips(1.0, dice), dice)?;
-                camera::brighten_and_blur(&mut crop, dice);
-            }
             Augmentation::DbeYolo { mosaic } => {
                 let step = dice.between(0.5, 1.5).recip();
                 let regions = if mosaic { quarters(self.side, dice) } else { vec![whole] };

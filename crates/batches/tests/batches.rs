@@ -8,10 +8,9 @@ use hairline_labels::{DataSet, Mask, ReadOptions, Split};
 use hairline_photo::{Grey, Rgb, encode_jpeg, encode_png};
 use tempfile::TempDir;
 
-const ALL: [Augmentation; 5] = [
+const ALL: [Augmentation; 4] = [
     Augmentation::Hairline,
     Augmentation::CbamUnet,
-    Augmentation::DbePaper,
     Augmentation::DbeYolo { mosaic: false },
     Augmentation::DbeYolo { mosaic: true },
 ];
@@ -76,7 +75,7 @@ fn lines_of_one_and_two_pixels_stay_in_one_piece() {
     for thickness in [1, 2] {
         let mask = mask_of(640, 640, |x, y| (x..x + thickness).contains(&y));
         let (_folder, bank) = bank_of(&dark_under(&mask), &mask);
-        for augmentation in &ALL[..4] {
+        for augmentation in &ALL[..3] {
             let batch = bank.batch(&recipe(*augmentation, 40, 96), 0, 0).unwrap();
             let parts = (0..batch.count).flat_map(|index| plane(&batch, &batch.target, index).parts());
             let on_border = |(x, y): &(usize, usize)| *x.min(y) == 0 || *x.max(y) == 95;

@@ -6,16 +6,20 @@ use hairline_exchange::text::quoted;
 
 const CRACK: [&str; 11] =
     ["crack", "riss", "fissur", "fisura", "grieta", "fessur", "scheur", "трещин", "裂", "ひび", "균열"];
-const NEGATIONS: [&str; 8] = ["no", "non", "not", "un", "without", "kein", "无", "非"];
+const NEGATIONS: [&str; 16] = [
+    "no", "non", "not", "un", "without", "kein", "keine", "ohne", "pasde", "sans", "sin", "senza", "geen",
+    "без", "无", "非",
+];
+/// After the word, as in `crack-free` and `rissfrei`.
+const NEGATING_ENDINGS: [&str; 2] = ["free", "frei"];
 const BACKGROUND: [&str; 3] = ["background", "_background_", "__ignore__"];
 
 /// As in `no crack`, `uncracked` and `crack-free`.
 pub(crate) fn says_crack_free(name: &str) -> bool {
     let letters: String = name.to_lowercase().chars().filter(|letter| letter.is_alphabetic()).collect();
-    CRACK
-        .iter()
-        .filter_map(|word| letters.split_once(word))
-        .any(|(before, after)| NEGATIONS.contains(&before) || after.starts_with("fre"))
+    CRACK.iter().filter_map(|word| letters.split_once(word)).any(|(before, after)| {
+        NEGATIONS.contains(&before) || NEGATING_ENDINGS.iter().any(|ending| after.starts_with(ending))
+    })
 }
 
 /// Those `asked` for; else those whose names say so; else the only one.

@@ -65,6 +65,11 @@ impl DataSet {
         self.items.iter().filter(move |item| item.split == split)
     }
 
+    /// Published sets often withhold the labels of their test photos.
+    pub fn labelled(&self, split: Split) -> impl Iterator<Item = &Item> {
+        self.split(split).filter(|item| item.lack_of_labels().is_none())
+    }
+
     /// Keeps one split: `train`, `val`, `test`, or any other name that the split file uses.
     pub fn keep_split(&mut self, name: &str) {
         let (split, name) = (Split::named(name), name.to_lowercase());

@@ -102,6 +102,11 @@ impl Item {
         vec![self.name.clone(), parts.join("/"), parts[below_photos..].join("/")]
     }
 
+    /// Known without decoding anything, so labels may still prove unusable.
+    pub fn lack_of_labels(&self) -> Option<&str> {
+        if let Label::Missing(reason) = &self.label { Some(reason) } else { None }
+    }
+
     pub fn header(&self) -> Result<Header, String> {
         read_header(&self.path).map_err(|error| error.to_string())
     }

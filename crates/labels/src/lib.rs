@@ -1,12 +1,16 @@
 //! Labelled photos in the usual formats, and scores against them. All pixels are those of the upright photo.
 //!
 //! ```no_run
-//! use hairline_labels::{DataSet, Mask, Prediction, ReadOptions, Split, score};
+//! use hairline_labels::{DataSet, Mask, Prediction, ReadOptions, Scores, Split};
 //!
 //! let data = DataSet::open("labelled".as_ref(), &ReadOptions::default())?;
-//! let scored = score(data.split(Split::Test), |image| Prediction::of_mask(Mask::above(&image.grey(), 200)));
-//! println!("{:?}", scored.scores.pixels.centreline_iou());
-//! # Ok::<(), hairline_labels::ReadError>(())
+//! let mut scores = Scores::default();
+//! for item in data.labelled(Split::Test) {
+//!     let sample = item.load()?;
+//!     scores += Scores::new(&Prediction::of_mask(Mask::above(&sample.image.grey(), 200)), &sample.truth);
+//! }
+//! println!("{:?}", scores.pixels.centreline_iou());
+//! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
 mod classes;
@@ -33,6 +37,6 @@ pub use layout::{EXTENSIONS, is_picture};
 pub use matching::Found;
 pub use pages::{Chart, Curve, Page};
 pub use picture::Picture;
-pub use scores::{Figure, Prediction, Scored, Scores, score};
+pub use scores::{Figure, Prediction, Scores};
 pub use sets::{LabelStyle, Set};
 pub use split::Split;

@@ -1,9 +1,8 @@
 //! Scores of any predictor against labels. They pool by adding.
 
 use hairline_crack::{Counts, Mask};
-use hairline_photo::Rgb;
 
-use crate::item::{Item, Truth};
+use crate::item::Truth;
 use crate::matching::{
     Found, MOST_RANKED, THRESHOLDS, Verdict, average_precision, box_overlaps, mask_overlaps, verdicts,
 };
@@ -174,26 +173,4 @@ impl std::iter::Sum for Scores {
         all.for_each(|scores| total += scores);
         total
     }
-}
-
-#[derive(Clone, Debug, Default)]
-pub struct Scored {
-    pub scores: Scores,
-    /// Names and reasons.
-    pub skipped: Vec<(String, String)>,
-}
-
-/// Scores a predictor on photos, with one in memory at a time.
-pub fn score<'a>(
-    items: impl IntoIterator<Item = &'a Item>,
-    mut predict: impl FnMut(&Rgb) -> Prediction,
-) -> Scored {
-    let mut scored = Scored::default();
-    for item in items {
-        match item.load() {
-            Ok(sample) => scored.scores += Scores::new(&predict(&sample.image), &sample.truth),
-            Err(reason) => scored.skipped.push((item.name.clone(), reason)),
-        }
-    }
-    scored
 }

@@ -69,7 +69,7 @@ pub fn fit(job: &Job, report: &mut dyn FnMut(Event) -> Result<()>) -> Result<Fit
         "no training photo in {} has a labelled crack",
         job.data.display()
     );
-    let [validation, test] = [Split::Val, Split::Test].map(|split| Vec::from_iter(data.split(split)));
+    let [validation, test] = [Split::Val, Split::Test].map(|split| Vec::from_iter(data.labelled(split)));
     let mut warnings = warnings(&data, &bank, &validation, &test);
     warnings.iter().try_for_each(|warning| report(Event::Warning(warning.clone())))?;
     let (architecture, origin) = (start.network.architecture, &start.origin);
@@ -169,6 +169,9 @@ impl Job {
 fn warnings(data: &DataSet, bank: &Bank, validation: &[&Item], test: &[&Item]) -> Vec<String> {
     let mut warnings = data.warnings.clone();
     warnings.extend(bank.skipped.iter().map(|(name, reason)| format!("skipped {name}: {reason}")));
+    for item in data.split(Split::Val).chain(data.split(Split::Test)) {
+        warnings.extend(item.lack_of_labels().map(|reason| format!("skipped {}: {reason}", item.name)));
+    }
     if bank.photos_with_cracks == 0 {
         warnings.push(
             "no training photo has a labelled crack, so the network only learns what is not one".into(),
@@ -176,8 +179,9 @@ fn warnings(data: &DataSet, bank: &Bank, validation: &[&Item], test: &[&Item]) -
     }
     match (validation.is_empty(), test.is_empty()) {
         (true, true) => warnings.push("no photo is held out, so the result has no scores".into()),
-        (false, true) => warnings
-            .push("there are no test photos, so the scores are of those that chose the weights".into()),
+        (false, true) => warnings.push(
+            "there are no labelled test photos, so the scores are of those that chose the weights".into(),
+        ),
         (_, false) => {}
     }
     warnings

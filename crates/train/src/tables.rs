@@ -84,8 +84,8 @@ pub fn tabulate(
     jobs.iter().try_for_each(|job| job.plan().map(drop))?;
     let data = job.open_data()?;
     ensure!(
-        data.items.iter().any(|item| item.split != Split::Train),
-        "{} has no test photos to score",
+        data.labelled(Split::Val).chain(data.labelled(Split::Test)).next().is_some(),
+        "{} has no labelled test photos to score",
         job.data.display()
     );
     claim(&job.output)?;

@@ -9,6 +9,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::{MOST_JSON_MIB, parse_json, stated_size};
+use crate::layout::{file_name, stem};
 use crate::outline::{Drawing, Frame, Object, Pen, Shape};
 use crate::{DataSet, Found, Item, Prediction};
 
@@ -148,12 +149,11 @@ impl Results {
         let annotations: Vec<Annotation> = parse_json(path, &read_text(path, MOST_JSON_MIB)?)?;
         let mut names: HashMap<&str, Vec<&str>> = HashMap::new();
         for item in &data.items {
-            let file = item.name.rsplit('/').next().unwrap_or_default();
             let mut keys = match data.coco_ids.get(&item.name) {
                 Some(id) => vec![id.as_str()],
-                None => [&item.name, file]
+                None => [&item.name, file_name(&item.name)]
                     .into_iter()
-                    .flat_map(|name| [name, crate::layout::stem(name)])
+                    .flat_map(|name| [name, stem(name)])
                     .collect(),
             };
             keys.sort_unstable();

@@ -127,6 +127,8 @@ fn classes_are_cracks_by_their_names_or_on_request() {
         Ok::<_, String>((data.items[0].load()?.truth.instances.len(), data.warnings.len()))
     };
     assert_eq!(count(&["Crack", "Längsriss", "裂缝", "no crack", "_background_"], &[]), Ok((3, 0)));
+    assert_eq!(count(&["crack", "crack_fresh", "Crack-free", "rissfrei"], &[]), Ok((2, 0)));
+    assert_eq!(count(&["Riss", "keine Risse", "sans fissure", "sin grietas"], &[]), Ok((1, 0)));
     assert_eq!(count(&["crack", "rust"], &[]), Ok((1, 1)));
     assert_eq!(count(&["defect"], &[]), Ok((1, 1)));
     assert_eq!(count(&["a", "b", "b"], &["B"]), Ok((2, 1)));

@@ -1,7 +1,7 @@
 //! Instance scores, and the page.
 
 use hairline_labels::*;
-use hairline_photo::{Rgb, encode_png};
+use hairline_photo::Rgb;
 
 use crate::folder::{Folder, bar};
 
@@ -44,11 +44,10 @@ fn only_confident_instances_count_as_found_and_only_100_are_ranked() {
 }
 
 #[test]
-fn any_predictor_is_scored_and_bad_photos_are_named() {
-    let folder = Folder::with_photos(&["images/unlabelled.png"]);
-    ["images/a.png", "masks/a.png"].iter().for_each(|name| folder.write(name, encode_png(&bar())));
-    let scored = score(&folder.open().items, |image| Prediction::of_mask(Mask::above(&image.grey(), 127)));
-    assert_eq!((scored.scores.images, scored.scores.mask_ap(), scored.skipped.len()), (1, Some([1.0; 2]), 1));
+fn a_mask_is_scored_by_its_parts() {
+    let mask = Mask::above(&bar(), 127);
+    let scores = Scores::new(&Prediction::of_mask(mask.clone()), &Truth::of_mask(mask));
+    assert_eq!((scores.images, scores.mask_ap()), (1, Some([1.0; 2])));
 }
 
 #[test]

@@ -96,6 +96,15 @@ fn fine_tuning_learns_white_cracks_and_writes_int8_ranges_and_a_page() {
 }
 
 #[test]
+fn test_photos_without_labels_give_way_to_the_validation_photos() {
+    let folder = workplace(3, 64);
+    fs::remove_file(folder.path().join("data/masks/p2.png")).unwrap();
+    let fitted = fit(&job(folder.path(), "tuned", 1), &mut |_| Ok(())).unwrap();
+    assert_eq!(fitted.scores[""].after.images, 1);
+    assert!(fitted.warnings[0].starts_with("skipped p2.jpg"), "{:?}", fitted.warnings);
+}
+
+#[test]
 fn an_interrupted_run_resumes_bit_for_bit() {
     let folder = workplace(4, 64);
     let [whole, resumed] = ["whole", "resumed"].map(|name| {
