@@ -12,6 +12,7 @@ mod mrk;
 mod opensfm;
 mod photos;
 pub mod text;
+mod xml;
 
 pub use cameras::{ImportedModel, read_cameras};
 pub use colmap::{colmap_text, read_tie_points};

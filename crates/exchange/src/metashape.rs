@@ -6,27 +6,14 @@ use std::path::Path;
 use hairline_geodesy::{Crs, Geodetic, LocalFrame};
 use hairline_geometry::{Camera, nearest_rotation};
 use nalgebra::{Isometry3, Matrix3, Matrix4, Point3, Similarity3, UnitQuaternion};
-use roxmltree::{Document, Node};
+use roxmltree::Node;
 
 use crate::text::{MAX_MODEL_MIB, quoted, read_text};
+use crate::xml::{Xml, child, elements};
 use crate::{ImportedModel, ReadError};
 
 /// What the calibration cannot hold may move a corner by no more than this.
 const NEGLIGIBLE_PX: f64 = 0.5;
-
-pub(crate) struct Xml<'a> {
-    file: &'a Path,
-    document: Document<'a>,
-    line_starts: Vec<usize>,
-}
-
-pub(crate) fn child<'a, 'b>(node: Node<'a, 'b>, name: &str) -> Option<Node<'a, 'b>> {
-    node.children().find(|child| child.has_tag_name(name))
-}
-
-pub(crate) fn elements<'a, 'b>(node: Node<'a, 'b>, name: &'static str) -> impl Iterator<Item = Node<'a, 'b>> {
-    node.descendants().filter(move |node| node.has_tag_name(name))
-}
 
 /// From well-known text, whose last code is that of the whole; `None` for a local system.
 pub(crate) fn crs_of(reference: Node) -> Result<Option<Crs>, String> {
@@ -44,56 +31,10 @@ pub(crate) fn crs_of(reference: Node) -> Result<Option<Crs>, String> {
 }
 
 impl<'a> Xml<'a> {
-    pub fn parse(file: &'a Path, text: &'a str) -> Result<Xml<'a>, ReadError> {
-        let (blank, text) = text.split_at(text.len() - text.trim_start().len());
-        let skipped = blank.matches('\n').count();
-        let document = Document::parse(text)
-            .map_err(|error| ReadError::new(file, None, format!("it is not valid XML: {error}")))?;
-        let line_starts =
-            std::iter::repeat_n(0, skipped + 1).chain(text.match_indices('\n').map(|(at, _)| at + 1));
-        Ok(Xml { file, document, line_starts: line_starts.collect() })
-    }
-
-    pub fn line(&self, node: Node) -> usize {
-        self.line_starts.partition_point(|&start| start <= node.range().start)
-    }
-
-    pub fn error(&self, node: Node, cause: impl std::fmt::Display) -> ReadError {
-        ReadError::new(self.file, self.line(node), cause)
-    }
-
-    pub fn root(&self) -> Node<'_, 'a> {
-        self.document.root()
-    }
-
     pub fn chunk(&self) -> Result<Node<'_, 'a>, ReadError> {
         elements(self.root(), "chunk")
             .next()
             .ok_or_else(|| ReadError::new(self.file, None, "it is not a Metashape export"))
-    }
-
-    pub fn attribute(&self, node: Node, name: &str) -> Result<f64, ReadError> {
-        self.numbers_in(node, node.attribute(name).unwrap_or("")).map(|[value]| value)
-    }
-
-    fn numbers_in<const N: usize>(&self, node: Node, text: &str) -> Result<[f64; N], ReadError> {
-        let values: Option<Vec<f64>> = text
-            .split_whitespace()
-            .map(|word| word.parse().ok().filter(|value: &f64| value.is_finite()))
-            .collect();
-        let cause =
-            || format!("<{}> should hold {N} number(s), not {}", node.tag_name().name(), quoted(text));
-        values.and_then(|values| values.try_into().ok()).ok_or_else(|| self.error(node, cause()))
-    }
-
-    /// The numbers in a child element, which is left out when it has its default.
-    fn numbers<const N: usize>(
-        &self,
-        node: Node,
-        name: &str,
-        default: [f64; N],
-    ) -> Result<[f64; N], ReadError> {
-        child(node, name).map_or(Ok(default), |child| self.numbers_in(child, child.text().unwrap_or("")))
     }
 
     fn rotation(&self, node: Node, matrix: Matrix3<f64>) -> Result<UnitQuaternion<f64>, ReadError> {

@@ -44,6 +44,12 @@ fn a_gcp_list_groups_marks_by_coordinates_and_counts_pixels_from_zero() {
 }
 
 #[test]
+fn a_mark_whose_photo_is_a_quoted_blank_is_refused() {
+    let error = read(&[b"local\n1\t2\t3\t4\t5\t\" \"\n"]).unwrap_err();
+    assert!(error.contains("line 2"), "{error}");
+}
+
+#[test]
 fn tabs_line_ends_and_encodings_change_nothing() {
     let with_tabs = "EPSG:32633\t\n431250.001\t5400000.002\t312.5\t100\t200.25\tpier 2 DJI_0293.JPG\tgcp 1\t\n\
                      431250.001\t5400000.002\t312.5\t300\t400\tb.jpg\tgcp 1\n\n# a comment\n\

@@ -16,7 +16,8 @@ pub fn colmap_text<'a>(
         cameras += &format!("{id} {kind} {width} {height} {fx} {fy} {cx} {cy} {k1} {k2} {p1} {p2}{more}\n");
     }
 
-    let mut features: Vec<Vec<String>> = vec![Vec::new(); model.views.len()];
+    // For each view, its line of features and their count.
+    let mut features = vec![(String::new(), 0usize); model.views.len()];
     let mut points =
         String::from("# POINT3D_ID, X, Y, Z, R, G, B, ERROR, TRACK[] as (IMAGE_ID, POINT2D_IDX)\n");
     for (point, id) in model.points.iter().zip(1..) {
@@ -28,8 +29,10 @@ pub fn colmap_text<'a>(
                 still.zip(model.project(seen.view, &point.position)).map(|(still, moving)| still - moving);
             let pixel = seen.pixel + shift.unwrap_or_default();
             error_px += still.map_or(0.0, |still| (still - pixel).norm()) / point.observations.len() as f64;
-            track += &format!(" {} {}", seen.view + 1, features[seen.view].len());
-            features[seen.view].push(format!("{:.3} {:.3} {id}", pixel.x, pixel.y));
+            let (line, count) = &mut features[seen.view];
+            track += &format!(" {} {count}", seen.view + 1);
+            *line += &format!("{:.3} {:.3} {id} ", pixel.x, pixel.y);
+            *count += 1;
         }
         let ([x, y, z], [red, green, blue]) = (point.position.into(), point.colour);
         points += &format!("{id} {x:.7} {y:.7} {z:.7} {red} {green} {blue} {error_px:.3}{track}\n");
@@ -38,12 +41,12 @@ pub fn colmap_text<'a>(
     let mut images = String::from(
         "# IMAGE_ID, QW, QX, QY, QZ, TX, TY, TZ, CAMERA_ID, NAME\n# POINTS2D[] as (X, Y, POINT3D_ID)\n",
     );
-    for ((view, features), id) in model.views.iter().zip(features).zip(1..) {
+    for ((view, (line, _)), id) in model.views.iter().zip(features).zip(1..) {
         let ([i, j, k, w], [x, y, z]) =
             (view.cam_from_world.rotation.coords.into(), view.cam_from_world.translation.into());
         let name = name_of_photo(view.photo).replace(['\n', '\r'], " ");
         images +=
-            &format!("{id} {w} {i} {j} {k} {x} {y} {z} {} {name}\n{}\n", view.camera + 1, features.join(" "));
+            &format!("{id} {w} {i} {j} {k} {x} {y} {z} {} {name}\n{}\n", view.camera + 1, line.trim_end());
     }
     [("cameras.txt", cameras), ("images.txt", images), ("points3D.txt", points)]
 }

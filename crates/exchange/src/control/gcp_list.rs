@@ -11,7 +11,7 @@ use crate::text::{number, quoted};
 fn words(line: &str) -> Vec<&str> {
     let by = |is_separator: fn(char) -> bool| -> Vec<&str> {
         line.split(is_separator)
-            .map(|word| word.trim().trim_matches('"'))
+            .map(|word| word.trim_matches(|c: char| c.is_whitespace() || c == '"'))
             .filter(|word| !word.is_empty())
             .collect()
     };

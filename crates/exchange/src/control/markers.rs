@@ -6,7 +6,8 @@ use hairline_control::Role;
 
 use super::Builder;
 use crate::ReadError;
-use crate::metashape::{Xml, child, crs_of, elements};
+use crate::metashape::crs_of;
+use crate::xml::{Xml, child, elements};
 
 pub(super) fn read(text: &str, builder: &mut Builder) -> Result<(), ReadError> {
     let xml = Xml::parse(builder.file, text)?;

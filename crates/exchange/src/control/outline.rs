@@ -9,8 +9,8 @@ use serde_json::Value;
 use super::columns::Column;
 use super::table::{cells, header};
 use crate::ReadError;
-use crate::metashape::{Xml, elements};
 use crate::text::{MAX_LIST_MIB, lines, number, quoted, read_bytes};
+use crate::xml::{Xml, elements};
 
 const MAX_CORNERS: usize = 2000;
 const EXAMPLE: &str = "a latitude and a longitude in decimal degrees, as in 48.86512,14.06307";
