@@ -3,7 +3,8 @@
 use hairline_geodesy::Geodetic;
 use rayon::prelude::*;
 
-use crate::air::{Airspace, SPARE_M, Sight, Sights, Solids, TakeOff, bounds};
+use crate::air::{Airspace, SPARE_M, Sight, Sights, Solids, TakeOff};
+use crate::extent::bounds;
 use crate::outline::Outline;
 use crate::patterns::cover::{Cover, Tally};
 use crate::patterns::{holes, orbit, reshoot, sweep};

@@ -6,6 +6,7 @@ use hairline_surface::Mesh;
 use nalgebra::Point2;
 
 use crate::Point;
+use crate::extent::bounds;
 
 /// The ground rises no more steeply than this.
 const SLOPE: f64 = 0.7;
@@ -27,7 +28,7 @@ pub(crate) struct Ground {
 
 impl Ground {
     pub fn of(mesh: &Mesh) -> Ground {
-        let [least, most] = crate::air::bounds(mesh.vertices.iter().map(|at| Point::from(at.map(f64::from))));
+        let [least, most] = bounds(mesh.vertices.iter().map(|at| Point::from(at.map(f64::from))));
         let extent = (most - least).xy();
         let cell_m = (extent.max() / MAX_CELLS_ACROSS).max(LEAST_CELL_M);
         let size = [extent.x, extent.y].map(|side| (side / cell_m) as usize + 1);

@@ -8,6 +8,7 @@
 
 mod air;
 mod close_up;
+mod extent;
 mod files;
 mod forecast;
 mod ground;
@@ -34,7 +35,6 @@ pub use forecast::{Forecast, Outlook};
 pub use map::Map;
 pub use mission::{Mission, Waypoint};
 pub use optics::{Concrete, Optics};
-
 pub use overview::Overview;
 pub use plan::{Airborne, ManualShot, Plan};
 pub use refusal::Refusal;

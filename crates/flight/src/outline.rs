@@ -3,6 +3,7 @@
 use hairline_geodesy::Geodetic;
 use nalgebra::{Point2, Vector2};
 
+use crate::extent::span;
 use crate::{Map, Refusal};
 
 #[derive(Clone, Debug, PartialEq)]
@@ -58,8 +59,7 @@ impl Outline {
 
     /// The least and greatest of the corners along a unit vector.
     pub(crate) fn span(&self, axis: &Vector2<f64>) -> [f64; 2] {
-        let along = || self.corners.iter().map(|corner| corner.coords.dot(axis));
-        [along().fold(f64::INFINITY, f64::min), along().fold(f64::NEG_INFINITY, f64::max)]
+        span(self.corners.iter().map(|corner| corner.coords.dot(axis)))
     }
 
     /// The direction of the edge across which it is narrowest.

@@ -5,6 +5,7 @@ use hairline_surface::{Mesh, RayCaster};
 use nalgebra::{Point2, Vector2};
 use rayon::prelude::*;
 
+use crate::extent::bounds;
 use crate::outline::Outline;
 use crate::patterns::cover::Tally;
 use crate::patterns::stations;
@@ -141,7 +142,7 @@ impl Overview {
 
     /// Of level ground at the height of the take-off point.
     fn forecast(&self, outline: &Outline, shots: &[Shot]) -> Result<Forecast, Refusal> {
-        let [low, high] = crate::air::bounds(outline.corners().iter().map(|at| at.coords.push(0.0).into()));
+        let [low, high] = bounds(outline.corners().iter().map(|at| at.coords.push(0.0).into()));
         let (a, b) = (Point::new(high.x, low.y, 0.0), Point::new(low.x, high.y, 0.0));
         let spacing_m = (high - low).norm() / 200.0;
         let is_inside = |spot: &crate::spots::Spot| outline.contains(&spot.point.xy());

@@ -3,7 +3,6 @@
 use std::collections::HashMap;
 
 use hairline_geometry::Groups;
-use hairline_surface::Mesh;
 use rstar::primitives::GeomWithData;
 use rstar::{RTree, RTreeNode, RTreeObject};
 
@@ -148,25 +147,4 @@ fn standing_for(members: &[Spot]) -> Spot {
     let nearest = members.iter().min_by(|a, b| off(a).total_cmp(&off(b))).expect("a cell has a member");
     let normal = members.iter().map(|spot| spot.normal * spot.area_m2).sum::<Vector>().normalize();
     Spot { point: nearest.point, normal, area_m2 }
-}
-
-/// The edges that belong to one triangle only, each running as its triangle does, with that triangle.
-pub(crate) fn rims(mesh: &Mesh) -> Vec<([Point; 2], usize)> {
-    let key = |vertex: u32| mesh.vertices[vertex as usize].map(|at| (f64::from(at) * 1e4).round() as i64);
-    let edges = || {
-        let of_triangle = |(triangle, &[a, b, c]): (usize, &[u32; 3])| {
-            [[a, b], [b, c], [c, a]].map(|ends| (ends, triangle))
-        };
-        mesh.triangles.iter().enumerate().flat_map(of_triangle)
-    };
-    let mut numbers = HashMap::new();
-    let welded: Vec<u32> =
-        (0..mesh.vertices.len() as u32).map(|at| *numbers.entry(key(at)).or_insert(at)).collect();
-    let mut known: Vec<[u32; 2]> = edges().map(|(ends, _)| ends.map(|end| welded[end as usize])).collect();
-    known.sort_unstable();
-    let is_alone = |([from, to], _): &([u32; 2], usize)| {
-        known.binary_search(&[welded[*to as usize], welded[*from as usize]]).is_err()
-    };
-    let point = |vertex: u32| Point::from(mesh.vertices[vertex as usize].map(f64::from));
-    edges().filter(is_alone).map(|(ends, triangle)| (ends.map(point), triangle)).collect()
 }

@@ -40,12 +40,6 @@ pub enum Access {
     ByHand,
 }
 
-/// The lowest and highest corner.
-pub(crate) fn bounds(points: impl Iterator<Item = Point>) -> [Point; 2] {
-    let none = [f64::INFINITY, f64::NEG_INFINITY].map(|value| Point::from(Vector::repeat(value)));
-    points.fold(none, |[least, most], point| [least.inf(&point), most.sup(&point)])
-}
-
 /// What the model shows.
 pub(crate) struct Solids<'a> {
     pub surface: &'a RayCaster,

@@ -1,9 +1,11 @@
 //! Surface that is probably there, although the model lacks it.
 
+use std::collections::HashMap;
+
+use hairline_surface::Mesh;
 use rayon::prelude::*;
 
 use crate::air::{Probe, Sights, Solids};
-use crate::spots::rims;
 use crate::{Point, Vector};
 
 /// Carries the mesh on past its rims, flat, until it meets the model again or air that was seen through.
@@ -39,4 +41,25 @@ pub(crate) fn beyond_rims(solids: &Solids, sights: &Sights, step_m: f64, reach_m
         triangles
     };
     rims(mesh).into_par_iter().flat_map_iter(strip).collect()
+}
+
+/// The edges that belong to one triangle only, each running as its triangle does, with that triangle.
+fn rims(mesh: &Mesh) -> Vec<([Point; 2], usize)> {
+    let key = |vertex: u32| mesh.vertices[vertex as usize].map(|at| (f64::from(at) * 1e4).round() as i64);
+    let edges = || {
+        let of_triangle = |(triangle, &[a, b, c]): (usize, &[u32; 3])| {
+            [[a, b], [b, c], [c, a]].map(|ends| (ends, triangle))
+        };
+        mesh.triangles.iter().enumerate().flat_map(of_triangle)
+    };
+    let mut numbers = HashMap::new();
+    let welded: Vec<u32> =
+        (0..mesh.vertices.len() as u32).map(|at| *numbers.entry(key(at)).or_insert(at)).collect();
+    let mut known: Vec<[u32; 2]> = edges().map(|(ends, _)| ends.map(|end| welded[end as usize])).collect();
+    known.sort_unstable();
+    let is_alone = |([from, to], _): &([u32; 2], usize)| {
+        known.binary_search(&[welded[*to as usize], welded[*from as usize]]).is_err()
+    };
+    let point = |vertex: u32| Point::from(mesh.vertices[vertex as usize].map(f64::from));
+    edges().filter(is_alone).map(|(ends, triangle)| (ends.map(point), triangle)).collect()
 }

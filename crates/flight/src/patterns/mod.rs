@@ -31,7 +31,3 @@ pub(crate) fn stations([from, to]: [f64; 2], step: f64) -> Vec<f64> {
     let gaps = ((to - from) / step).ceil() as usize;
     (0..=gaps).map(|index| from + (to - from) * index as f64 / gaps as f64).collect()
 }
-
-fn span(values: impl Iterator<Item = f64>) -> [f64; 2] {
-    values.fold([f64::INFINITY, f64::NEG_INFINITY], |[least, most], at| [least.min(at), most.max(at)])
-}

@@ -4,7 +4,8 @@ use std::collections::BTreeSet;
 
 use nalgebra::{Point2, Vector2};
 
-use super::{aimed_at, span, stations};
+use super::{aimed_at, stations};
+use crate::extent::{bounds, span};
 use crate::ground::Ground;
 use crate::site::{Planned, Site};
 use crate::spots::{Spot, Spots};
@@ -36,7 +37,7 @@ pub(crate) fn pier_near(spots: &Spots, ground: &Ground, place: &Point2<f64>) -> 
             pending.extend(new.map(|spot| spots.all[spot].point));
         }
         below = section.iter().map(|&spot| spots.all[spot].point).collect();
-        let [least, most] = crate::air::bounds(below.iter().copied());
+        let [least, most] = bounds(below.iter().copied());
         let across_m = (most - least).xy().norm();
         if below.is_empty() || across_m > 1.4 * girth_m + step_m {
             break;

@@ -2,7 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use super::{aimed_at, span, stations};
+use super::{aimed_at, stations};
+use crate::extent::span;
 use crate::site::{Planned, SQUARE_ON_DEG, Site};
 use crate::spots::Spot;
 use crate::{Refusal, Shot, Vector};
