@@ -3,10 +3,10 @@
 use std::path::PathBuf;
 use std::sync::OnceLock;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result};
 use hairline_crack::Mask;
 use hairline_kernels::Isa;
-use hairline_net::{Architecture, BUILT_IN, Executor, Finding, Network, Precision};
+use hairline_net::{BUILT_IN, Executor, Finding, Network, Precision, weights_bytes};
 use hairline_photo::{Grey, Header, Rgb};
 use hairline_survey::NetworkRecord;
 
@@ -14,7 +14,6 @@ use crate::cache::{Cache, Key, Stage};
 use crate::source::{Source, Stop};
 
 const MASK: Stage = Stage { name: "mask", version: 3 };
-const MOST_WEIGHT_BYTES: u64 = 1 << 30;
 
 #[derive(Clone, Debug)]
 pub struct ModelChoice {
@@ -43,16 +42,7 @@ impl Detector {
     pub fn load(choice: &ModelChoice) -> Result<Detector> {
         let path = choice.weights.clone().unwrap_or(BUILT_IN[0].0.into());
         let open = |bytes: &[u8]| Ok((Network::read(bytes)?, blake3::hash(bytes)));
-        let read = || match BUILT_IN.iter().find(|(name, _)| path.as_os_str() == *name) {
-            Some((_, bytes)) => open(bytes),
-            None if !path.exists() && path.to_string_lossy().parse::<Architecture>().is_ok() => {
-                bail!(
-                    "there is no such file, and only lean-base and lean-small are built in; `hairline-train fit` makes weights for the other networks"
-                )
-            }
-            None if path.metadata()?.len() > MOST_WEIGHT_BYTES => bail!("it is over the limit of 1 GiB"),
-            None => open(&std::fs::read(&path)?),
-        };
+        let read = || -> Result<_> { open(&weights_bytes(&path)?) };
         let (network, hash) = read().with_context(|| format!("cannot use the weights {}", path.display()))?;
         Ok(Detector {
             precision: network.precision(choice.precision, Isa::best()),

@@ -63,15 +63,8 @@ pub(super) fn page(plan: &Plan, script: &str, files: &[String]) -> String {
     let others: Vec<String> = files.iter().filter(|name| !name.starts_with("flight-")).map(link).collect();
     let (figures, cautions) = (plan.figures(), plan.cautions());
     let (first, rest) = figures.split_at(4);
-    format!(
-        "<!doctype html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n\
-         <meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n\
-         <title>Flight plan: {title}</title>\n<link rel=\"icon\" href=\"data:,\">\n<style>\n{STYLE}</style>\n<body>\n\
-         <header><div><p class=\"brand\">hairline {}</p><h1>Flight plan: {title}</h1></div><span>{}</span></header>\n\
-         <main>\n{}{}{START}\n<h2>Before flying</h2>\n{}{}<h2>Files</h2>\n\
-         <div class=\"card\">{flights}<p>{}</p></div>\n</main>\n</body>\n</html>\n",
-        env!("CARGO_PKG_VERSION"),
-        escaped(&plan.rig.name),
+    let main = format!(
+        "{}{}{START}\n<h2>Before flying</h2>\n{}{}<h2>Files</h2>\n<div class=\"card\">{flights}<p>{}</p></div>\n",
         facts(first),
         model_views_html(&[script.into()]),
         warnings(cautions.iter().map(String::as_str)),

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use anyhow::Result;
 use hairline_geometry::{Homography, apply_homography, ransac};
 use hairline_photo::Geotag;
-use hairline_sfm::{Features, Matches};
+use hairline_sfm::{Features, Matches, match_pair};
 use nalgebra::Point2;
 use rayon::prelude::*;
 
@@ -80,7 +80,7 @@ impl Overlaps {
                 return Ok(0.0);
             };
             let features = [&first, &second];
-            Ok(cached_matches(cache, keys, features)?
+            Ok(cached_matches(cache, keys, || Ok(match_pair(&first, &second)))?
                 .and_then(|matches| overlap(features, &matches))
                 .unwrap_or(0.0))
         };
