@@ -1,4 +1,4 @@
-//! Files that cannot be used, and names that try to be more than text.
+//! Files that cannot be used.
 
 use hairline_photo::{Grey, encode_png};
 use hairline_survey::Status;
@@ -72,27 +72,4 @@ fn the_smallest_photos_are_inspected() {
         let results = folder.inspect(flags);
         assert!(!results.stderr.contains("skipped"), "{}", results.stderr);
     }
-}
-
-#[cfg(unix)]
-#[test]
-fn hostile_names_stay_text() {
-    let (folder, wall) = (Folder::new(), small_wall());
-    let names =
-        ["=SUM(1,2).jpg", "@a \"b\";\nc.jpg", "</script><img src=x onerror=alert(1)>.jpg", "\x1b[2J.jpg"];
-    for name in names {
-        folder.add_masked(name, wall.jpeg(&CameraEffects::default()), &wall.mask());
-    }
-    let results = folder.inspect("--masks masks");
-    assert!(names.iter().all(|name| results.cracks(name).len() == 1));
-    assert!(!results.stderr.contains('\x1b'));
-
-    let mut table = csv::Reader::from_path(folder.path("out/cracks.csv")).unwrap();
-    let cells: Vec<_> = table.records().map(|row| row.unwrap()[1].to_owned()).collect();
-    assert_eq!(cells, [names[3], names[2], &format!("'{}", names[0]), &format!("'{}", names[1])]);
-    let page = folder.text("out/index.html");
-    assert!(!page.contains("<img src=x") && page.contains("img src=x"));
-
-    folder.write("broken/\x1b[2J.jpg", "");
-    folder.refuses("inspect broken -o none", "?[2J.jpg: the file is empty");
 }

@@ -60,7 +60,13 @@ impl Folder {
     /// What a run that must succeed wrote to stdout and stderr.
     #[track_caller]
     pub fn run(&self, arguments: &str) -> (String, String) {
-        let Output { status, stdout, stderr } = self.command(arguments).output().unwrap();
+        self.run_on(arguments, &[])
+    }
+
+    /// `paths` come last, and may hold blanks.
+    #[track_caller]
+    pub fn run_on(&self, arguments: &str, paths: &[&str]) -> (String, String) {
+        let Output { status, stdout, stderr } = self.command(arguments).args(paths).output().unwrap();
         let [stdout, stderr] = [stdout, stderr].map(|bytes| String::from_utf8(bytes).unwrap());
         assert!(status.success(), "hairline {arguments}: {stderr}");
         (stdout, stderr)

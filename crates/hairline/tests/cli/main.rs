@@ -26,3 +26,7 @@ mod sweep;
 #[cfg(unix)]
 mod watch;
 mod widths;
+
+mod exports;
+#[cfg(unix)]
+mod names;

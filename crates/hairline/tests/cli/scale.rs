@@ -50,8 +50,12 @@ fn without_a_scale_there_are_pixels_and_advice() {
     let (folder, mut wall) = (Folder::new(), Wall::new(&plain(544, 384)));
     wall.add_crack(&crack([60.0, 80.0], 0.4, 400.0, 3.0));
     folder.write("photos/a.jpg", wall.jpeg(&CameraEffects::default()));
-    let results = folder.inspect("");
+    let results = folder.inspect("--standard aashto-rc");
     assert_near("length", results.seen("a.jpg").length_px, wall.cracks()[0].length_mm(), 8.0);
+    assert!(
+        results.crack("a.jpg").grade.is_none()
+            && results.stderr.contains("no grade, because it has no scale")
+    );
     assert!(results.stderr.contains("--gsd") && !results.stdout.contains(" mm"));
 
     let json: serde_json::Value = serde_json::from_slice(&folder.read("out/inspection.json")).unwrap();

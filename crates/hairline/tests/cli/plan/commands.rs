@@ -38,6 +38,22 @@ fn a_plan_replaces_all_of_an_earlier_one_and_nothing_else() {
 }
 
 #[test]
+fn an_outline_that_is_too_large_or_has_a_corner_10_km_away_is_refused() {
+    let (folder, take_off) = (Folder::new(), place(0.0, -20.0));
+    let plan = format!(
+        "plan overview --camera mavic-3e --outline outline.txt --take-off {take_off} --obstacle-height 2m -o plan"
+    );
+    folder.write(
+        "outline.txt",
+        [place(0.0, 0.0), place(5.0, 0.0), place(5.0, 1e4), place(0.0, 5.0)].join("\n"),
+    );
+    folder.refuses(&plan, "the outline is 10.0 km from the take-off point");
+    folder.write("outline.txt", rectangle([-1e3, -1e3], [1e3, 1e3]));
+    folder.refuses(&plan, "photos; plan one part at a time");
+    assert!(!folder.path("plan").exists());
+}
+
+#[test]
 fn waypoints_near_a_reconstructed_pier_keep_their_margin_from_the_true_one() {
     let (folder, drone) = (Folder::new(), Drone { positioning: Positioning::Rtk, ..Drone::default() });
     let views = Flight::with_drone_camera(560, 420).ring(Point3::new(0.0, 0.0, 1.5), 8.0, 9.0, 14).views;
