@@ -5,6 +5,7 @@
 
 mod findings;
 mod mutate;
+mod stored;
 mod targets;
 
 use std::alloc::System;
@@ -23,8 +24,6 @@ use targets::Target;
 #[global_allocator]
 static MEMORY: Cap<System> = Cap::new(System, MOST_BYTES);
 const MOST_BYTES: usize = 128 << 20;
-/// The `tiff` crate reserves up to this for the values that a tag claims to have, and touches none of it.
-const TIFF_BYTES: usize = 256 << 20;
 /// Tells a hang from a busy machine. The slowest input of each target is kept, to be timed by hand.
 const HANG: Duration = Duration::from_secs(60);
 
@@ -44,7 +43,7 @@ fn fuzz(target: &Target, folder: &Path, starting: impl Fn()) -> bool {
     let (rounds, seed) = (setting("FUZZ_ROUNDS", 300).div_ceil(target.cost), setting("FUZZ_SEED", 0));
     let [current, slowest, failed] =
         ["", "slowest-", "failed-"].map(|kind| folder.join(format!("{kind}{}", target.name)));
-    MEMORY.set_limit(MOST_BYTES + if target.name.ends_with(".tif") { TIFF_BYTES } else { 0 }).unwrap();
+    MEMORY.set_limit(MOST_BYTES + target.more_bytes).unwrap();
     let read = |input: &[u8]| {
         overwrite(&current, input);
         starting();
@@ -56,7 +55,7 @@ fn fuzz(target: &Target, folder: &Path, starting: impl Fn()) -> bool {
     let mut parents = vec![target.sample.clone()];
     for _ in 0..rounds {
         let parent = if dice.chance(0.5) { 0 } else { dice.index(parents.len()) };
-        let (input, start) = (mutate::mutated(&parents[parent], &mut dice), Instant::now());
+        let (input, start) = ((target.mutated)(&parents[parent], &mut dice), Instant::now());
         let Ok(result) = read(&input) else {
             fs::rename(&current, &failed).unwrap();
             return false;

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use hairline_synth::Dice;
+use serde_json::Value;
 
 const MOST_BYTES: usize = 1 << 18;
 const NUMBERS: [&str; 22] = [
@@ -100,4 +101,40 @@ pub fn mutated(parent: &[u8], dice: &mut Dice) -> Vec<u8> {
     }
     bytes.truncate(2 * MOST_BYTES);
     bytes
+}
+
+/// Pointers to the values inside. Of a list's items only one is taken, or the points of lines would get most changes.
+fn pointers(value: &Value, own: &str, dice: &mut Dice) -> Vec<String> {
+    let parts = match value {
+        Value::Object(fields) => Vec::from_iter(fields.iter().map(|(key, part)| (key.clone(), part))),
+        Value::Array(items) if !items.is_empty() => {
+            let index = dice.index(items.len());
+            vec![(index.to_string(), &items[index])]
+        }
+        _ => Vec::new(),
+    };
+    let inside = |(key, part): (String, &Value)| {
+        let pointer = format!("{own}/{key}");
+        [pointers(part, &pointer, dice), vec![pointer]].concat()
+    };
+    parts.into_iter().flat_map(inside).collect()
+}
+
+/// Still JSON, but with an absurd value or one that contradicts the others.
+pub fn mutated_json(parent: &[u8], dice: &mut Dice) -> Vec<u8> {
+    let mut whole: Value = serde_json::from_slice(parent).unwrap();
+    let pointers = pointers(&whole, "", dice);
+    let value = whole.pointer_mut(&pointers[dice.index(pointers.len())]).unwrap();
+    match value {
+        _ if dice.chance(0.1) => *value = Value::Null,
+        Value::Array(items) if dice.chance(0.7) => items.truncate(dice.index(items.len().clamp(1, 3))),
+        Value::Array(items) => items.extend_from_within(..),
+        Value::Object(fields) => fields.clear(),
+        Value::String(text) => *text = PIECES[dice.index(PIECES.len())].repeat(dice.index(2)),
+        Value::Bool(flag) => *flag = !*flag,
+        Value::Number(_) | Value::Null => {
+            *value = NUMBERS[dice.index(NUMBERS.len())].parse().unwrap_or_default()
+        }
+    }
+    whole.to_string().into()
 }

@@ -17,10 +17,17 @@ use hairline_photo::{Grey, Header, JpegTags, Photo, Rgb, decode_labels, encode_j
 use hairline_review::{Bench, Log, Request, replay};
 use hairline_surface::files::{ForeignMesh, glb, textured_glb};
 use hairline_surface::{Mesh, Patch, Texture};
+use hairline_survey::units::{LENGTHS_MM, crack_width_mm, quantity};
 use hairline_survey::{Inspection, PhotoScale};
+use hairline_synth::Dice;
 use tempfile::TempDir;
 
-type Outcome = Result<(), String>;
+use crate::{mutate, stored};
+
+/// The `tiff` crate reserves up to this for the values that a tag claims to have, and touches none of it.
+const TIFF_BYTES: usize = 256 << 20;
+
+pub type Outcome = Result<(), String>;
 type Parser = dyn Fn(&[u8]) -> Outcome;
 
 pub struct Target {
@@ -29,17 +36,27 @@ pub struct Target {
     pub read: Box<Parser>,
     /// A slow target gets so many times fewer inputs.
     pub cost: u64,
+    /// The memory that it may take beyond the usual cap.
+    pub more_bytes: usize,
+    pub mutated: fn(&[u8], &mut Dice) -> Vec<u8>,
 }
 
-fn target(name: &str, sample: impl Into<Vec<u8>>, read: impl Fn(&[u8]) -> Outcome + 'static) -> Target {
-    Target { name: name.into(), sample: sample.into(), read: Box::new(read), cost: 1 }
+pub fn target(name: &str, sample: impl Into<Vec<u8>>, read: impl Fn(&[u8]) -> Outcome + 'static) -> Target {
+    Target {
+        name: name.into(),
+        sample: sample.into(),
+        read: Box::new(read),
+        cost: 1,
+        more_bytes: 0,
+        mutated: mutate::mutated,
+    }
 }
 
-fn text(error: impl ToString) -> String {
+pub fn text(error: impl ToString) -> String {
     error.to_string()
 }
 
-fn sample(name: &str) -> (&str, Vec<u8>) {
+pub fn sample(name: &str) -> (&str, Vec<u8>) {
     (name, fs::read(Path::new(env!("CARGO_MANIFEST_DIR")).join("samples").join(name)).expect(name))
 }
 
@@ -114,6 +131,21 @@ fn coordinate_systems() -> Vec<Target> {
     (1..).zip(systems).map(|(number, system)| target(&format!("crs-{number}"), system, read)).collect()
 }
 
+/// Every length and size on the command line is read by these two.
+fn quantities() -> Vec<Target> {
+    let size = |bytes: &[u8]| {
+        let value = quantity(&String::from_utf8_lossy(bytes), &LENGTHS_MM, "2m")?;
+        assert!(value >= 0.0, "{value}");
+        Ok(())
+    };
+    let length = |bytes: &[u8]| {
+        let width_mm = crack_width_mm(&String::from_utf8_lossy(bytes))?;
+        assert!((0.005..=200.0).contains(&width_mm), "{width_mm}");
+        Ok(())
+    };
+    vec![target("quantity", "2,5 µm", size), target("length", "0.25MM", length)]
+}
+
 fn decode(bytes: &[u8]) -> Outcome {
     let header = Header::read(Cursor::new(bytes)).map_err(text)?;
     // The pipeline budgets memory by the header, so a large picture may take its size.
@@ -140,10 +172,18 @@ fn pictures() -> Vec<Target> {
     vec![
         target("photo.jpg", tagged(None, None), decode),
         target("photo.png", encode_png(&Grey::from_fn(24, 16, |x, y| 255 * u8::from(x == y))), decode),
-        target("photo.tif", tiff, decode),
+        Target { more_bytes: TIFF_BYTES, ..target("photo.tif", tiff, decode) },
         target("exif.bin", exif, move |exif| decode(&tagged(Some(exif), None))),
         target("dji.xmp", xmp, move |xmp| decode(&tagged(None, Some(xmp)))),
     ]
+}
+
+/// As a GLB, whose texture cannot be decoded.
+pub fn rectangle(vertices: [[f32; 3]; 4]) -> Vec<u8> {
+    let mesh = Mesh { vertices: vertices.into(), triangles: vec![[0, 1, 2], [0, 2, 3]] };
+    let texture =
+        Texture { pages: vec![vec![0; 8].into()], patches: vec![Patch { page: 0, corners: [[0, 0]; 3] }; 2] };
+    glb(&mesh, &texture, &[])
 }
 
 fn meshes() -> Vec<Target> {
@@ -151,13 +191,7 @@ fn meshes() -> Vec<Target> {
         let _ = textured_glb(bytes);
         ForeignMesh::read(bytes).map(|mesh| drop(mesh.placed(|point| *point))).map_err(text)
     };
-    let square = Mesh {
-        vertices: vec![[0.0; 3], [2.0, 0.0, 0.0], [2.0, 1.0, 0.0], [0.0, 1.0, 0.0]],
-        triangles: vec![[0, 1, 2], [0, 2, 3]],
-    };
-    let texture =
-        Texture { pages: vec![vec![0; 8].into()], patches: vec![Patch { page: 0, corners: [[0, 0]; 3] }; 2] };
-    let whole = glb(&square, &texture, &[]);
+    let whole = rectangle([[0.0; 3], [2.0, 0.0, 0.0], [2.0, 1.0, 0.0], [0.0, 1.0, 0.0]]);
     let (json, rest) = whole[20..].split_at(u32::from_le_bytes(whole[12..16].try_into().unwrap()) as usize);
     let (start, rest) = (whole[..12].to_vec(), rest.to_vec());
     let ply = String::from_utf8(sample("mesh.ply").1).unwrap();
@@ -276,8 +310,19 @@ fn review() -> Vec<Target> {
 }
 
 pub fn all() -> Vec<Target> {
-    [exchange(), coordinate_systems(), pictures(), meshes(), weights(), labels(), grading(), review()]
-        .into_iter()
-        .flatten()
-        .collect()
+    [
+        exchange(),
+        coordinate_systems(),
+        quantities(),
+        pictures(),
+        meshes(),
+        weights(),
+        labels(),
+        grading(),
+        review(),
+        stored::targets(),
+    ]
+    .into_iter()
+    .flatten()
+    .collect()
 }
