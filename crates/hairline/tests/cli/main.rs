@@ -27,3 +27,7 @@ mod sweep;
 mod truth;
 mod watch;
 mod widths;
+
+mod exports;
+#[cfg(unix)]
+mod names;
