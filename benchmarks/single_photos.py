@@ -1,16 +1,8 @@
-"""Times `hairline inspect` on single photos beside a Python pipeline on the same weights.
+"""Times `hairline inspect` on single photos beside a Python pipeline on the same weights, for commands.py."""
 
-    python benchmarks/single_photos.py DATA --work DIR
-
-DATA holds the labelled sets uav75, khanh_walls and neg_khanh, whose tiles make up the photos.
-The photos and OpenVINO's int8 network are kept in DIR and reused.
-"""
-
-import argparse
 import json
 import os
 import shutil
-import subprocess
 import sys
 from pathlib import Path
 from typing import Any
@@ -18,7 +10,6 @@ from typing import Any
 from timing import Cost, timed
 
 HERE = Path(__file__).resolve().parent
-BUILD = ["cargo", "build", "--release", "-p", "hairline", "-p", "hairline-net", "--bins", "--example", "logits"]
 WEIGHTS = HERE.parent / "crates/net/weights/lean-base.safetensors"
 NETWORK_REPEATS = 2
 
@@ -53,13 +44,17 @@ class Bench:
 
 
 def row(job: str, tool: str, cost: Cost, ours: Cost | None = None) -> None:
-    ratios = f"{cost.wall_s / ours.wall_s:.1f}, {cost.cpu_s / ours.cpu_s:.1f}" if ours else ""
-    print(f"| {job} | {tool} | {cost.wall_s:.2f} | {cost.cpu_s:.2f} | {cost.peak_mib:.0f} | {ratios} |", flush=True)
+    ratio = f"{cost.wall_s / ours.wall_s:.1f}" if ours else ""
+    print(f"| {job} | {tool} | {cost.wall_s:.2f} | {cost.cpu_s:.2f} | {cost.peak_mib:.0f} | {ratio} |", flush=True)
 
 
-def compare(bench: Bench) -> None:
-    print("| Job, per photo | Tool | Wall, s | CPU, s | Peak, MiB | Times hairline's wall, CPU |")
-    print("|---|---|---|---|---|---|")
+def compare(bench: Bench, cracks_folder: Path) -> str:
+    """Prints rows for one photo each, and gives notes on them."""
+    if not (bench.work / "500-cracks/masks/0.png").exists():
+        bench.run(sys.executable, HERE / "mosaics.py", cracks_folder, bench.work)
+    bench.run(bench.hairline, "export", "--force", "-o", bench.work / "model.onnx")
+    if not (bench.work / "quantise.json").exists():
+        bench.peer("quantise")
     whole, floats = bench.inspect("20mp"), bench.peer("float")
     cracks = len(json.loads((bench.work / "out/inspection.json").read_text())["cracks"])
     job, openvino = "20 MP, file to measurements", f"OpenVINO {floats['precision']}"
@@ -72,7 +67,7 @@ def compare(bench: Bench) -> None:
     for tool, figures in ((openvino, floats), ("OpenVINO int8 (NNCF)", bench.peer("int8"))):
         row(job, tool, Cost(figures["network_wall_s"], figures["network_cpu_s"], figures["peak_mib"]), network)
 
-    row("Four of 45 MP", "hairline", bench.inspect("45mp"))
+    row("45 MP, one of four", "hairline", bench.inspect("45mp"))
     for count in (5, 500):
         cost = bench.inspect(f"{count}-cracks/photos", "--masks", bench.work / f"{count}-cracks/masks")
         row(f"45 MP, {count} short cracks", "hairline `--masks`", cost)
@@ -81,31 +76,10 @@ def compare(bench: Bench) -> None:
 
     bench.run(bench.logits, WEIGHTS, "f32", 0, bench.work / "small.png", bench.work / "logits.bin")
     difference = bench.peer("export")["difference"]
-    print(f"\nRun on {len(os.sched_getaffinity(0))} threads, with the `{isa}` kernels.", end=" ")
-    print(f"In the two 20 MP photos hairline found {cracks} cracks, and Python {floats['cracks']} pieces.")
-    print(f"The ONNX export in ONNX Runtime is within {difference:.1e} of hairline's f32 logits.")
     if not difference <= 1e-3:
         sys.exit("the export does not match")
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("data", type=Path)
-    parser.add_argument("--work", type=Path, required=True, help="a folder for the photos and the results")
-    parser.add_argument("--binaries", type=Path, help="holds hairline and examples/logits (default: build them)")
-    arguments = parser.parse_args()
-    if arguments.binaries is None:
-        subprocess.run([*BUILD, "--target-dir", "target"], cwd=HERE.parent, check=True)
-    work = arguments.work / "single-photos"
-    work.mkdir(parents=True, exist_ok=True)
-    bench = Bench(work, arguments.binaries or HERE.parent / "target/release")
-    if not (work / "500-cracks/masks/0.png").exists():
-        bench.run(sys.executable, HERE / "mosaics.py", arguments.data, work)
-    bench.run(bench.hairline, "export", "--force", "-o", work / "model.onnx")
-    if not (work / "quantise.json").exists():
-        bench.peer("quantise")
-    compare(bench)
-
-
-if __name__ == "__main__":
-    main()
+    return (
+        f"Run on {len(os.sched_getaffinity(0))} threads, with the `{isa}` kernels. "
+        f"In the two 20 MP photos hairline found {cracks} cracks, and Python {floats['cracks']} pieces. "
+        f"The ONNX export in ONNX Runtime is within {difference:.1e} of hairline's f32 logits."
+    )

@@ -10,7 +10,7 @@ import threading
 import time
 from pathlib import Path
 
-from timing import Cost
+from timing import Cost, waited
 
 
 class Meter:
@@ -38,7 +38,7 @@ class Meter:
 
 def staged(command: list[str]) -> dict[str, Cost]:
     """Each stage's cost, and last that of the whole run, whose peak is the system's own count."""
-    start, environment = time.monotonic(), {**os.environ, "HAIRLINE_STAGES": "1"}
+    start, environment = time.perf_counter(), {**os.environ, "HAIRLINE_STAGES": "1"}
     process = subprocess.Popen(command, env=environment, stderr=subprocess.PIPE, text=True)
     meter, ended = Meter(process.pid), threading.Event()
 
@@ -55,11 +55,7 @@ def staged(command: list[str]) -> dict[str, Cost]:
             sys.stderr.write(line)
     ended.set()
     sampler.join()
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        raise SystemExit(f"{command[0]} failed")
-    whole = Cost(time.monotonic() - start, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
-    return {**meter.costs, "Whole run": whole}
+    return {**meter.costs, "Whole run": waited(process, start)}
 
 
 def print_costs(costs: dict[str, Cost]) -> None:

@@ -6,6 +6,7 @@ import sys
 import time
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 
 @dataclass
@@ -19,8 +20,12 @@ def timed(command: list[str], log: Path) -> Cost:
     """The child's peak memory starts from the caller's, so call this from a small process."""
     start = time.perf_counter()
     with log.open("w") as output:
-        child = subprocess.Popen(command, stdout=output, stderr=output)
-        _, status, usage = os.wait4(child.pid, 0)
+        return waited(subprocess.Popen(command, stdout=output, stderr=output), start, f": see {log}")
+
+
+def waited(child: subprocess.Popen[Any], start: float, hint: str = "") -> Cost:
+    """`start` is from `time.perf_counter`."""
+    _, status, usage = os.wait4(child.pid, 0)
     if status != 0:
-        sys.exit(f"{command[0]} failed: see {log}")
+        sys.exit(f"{child.args!r} failed{hint}")
     return Cost(time.perf_counter() - start, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)

@@ -125,7 +125,7 @@ fn on_model(side: &Side, model: usize, index: usize) -> Vec<Dot> {
     for (number, branch) in crack.branches.iter().enumerate() {
         let points = || branch.points.iter().map(|&point| Point3::from(point));
         let from_camera = |at: Point3<f64>| {
-            let (_, eye) = visit.eyes[photos[0]]?;
+            let (_, eye) = visit.eyes[*photos.first()?]?;
             Some(((eye.model.views[eye.view].centre() - at).try_normalize(0.0)?, eye.pixel_size(&at).abs()))
         };
         let Some(mut surface) =

@@ -41,7 +41,8 @@ impl SightCone {
             let pixel = Point2::new(x * f64::from(camera.width), y * f64::from(camera.height));
             model.ray(&Observation { view, pixel, sigma_px: 1.0 }).1.angle(&axis)
         };
-        let widest = [[0.0, 0.0], [0.0, 1.0], [1.0, 0.0], [1.0, 1.0]].map(angle_at).into_iter().fold(0.0, f64::max);
+        let widest =
+            [[0.0, 0.0], [0.0, 1.0], [1.0, 0.0], [1.0, 1.0]].map(angle_at).into_iter().fold(0.0, f64::max);
         let (sin, cos) = (widest + MARGIN_RAD).min(std::f64::consts::FRAC_PI_2).sin_cos();
         SightCone { apex: own.centre(), axis, sin, cos, shift: own.motion.translation.norm() }
     }
@@ -49,7 +50,8 @@ impl SightCone {
     /// False only if no part of the ball is in the photo.
     pub fn may_see(&self, ball: &Ball) -> bool {
         let offset = ball.centre - self.apex;
-        self.cos * offset.cross(&self.axis).norm() - self.sin * offset.dot(&self.axis) <= ball.radius + self.shift
+        self.cos * offset.cross(&self.axis).norm() - self.sin * offset.dot(&self.axis)
+            <= ball.radius + self.shift
     }
 }
 

@@ -9,8 +9,8 @@ use hairline_report::PictureLayout;
 use serde::Deserialize;
 
 use crate::output::{CACHE, Output};
-use crate::stored::{INSPECTION, Stored};
 use crate::progress::stage;
+use crate::stored::{INSPECTION, Stored};
 
 /// Writes `changes.csv`, `changes.json` and the report into `out`. Fails if the two cannot be aligned.
 pub fn compare(earlier: &Path, later: &Path, out: &Path) -> Result<Changes> {
@@ -68,7 +68,7 @@ fn open(path: &Path) -> Result<Stored> {
     }
     let mut stored = Stored::open(path)?;
     anyhow::ensure!(
-        !crate::watch::is_provisional(&stored.inspection.warnings),
+        !stored.inspection.is_provisional(),
         "{} holds the provisional results of `watch`; finish them with `hairline inspect`",
         path.display()
     );

@@ -1,35 +1,34 @@
 //! The main job: from photos to measured cracks and their report.
 
-use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use anyhow::Result;
 use hairline_crack::WidthMethod;
 use hairline_grade::BriefOptions;
 use hairline_photo::Header;
-use hairline_review::Marked;
+use hairline_review::{Log, Marked};
 use hairline_survey::{
-    CoverageRecord, Crack, GivenScale, Inspection, Origin, PhotoRecord, PhotoScale, ScaleOptions,
-    ScaleSource, Settings, Status, Warning, WarningKind, assign_ids, detection_limit_px, quality_warnings,
+    CoverageRecord, Crack, Inspection, Origin, PhotoRecord, ScaleOptions, Warning, WarningKind, assign_ids,
     single_photo_crack,
 };
 use rayon::prelude::*;
 
-use crate::detector::{Detector, ModelChoice};
-use crate::discover::Photos;
+use crate::detector::ModelChoice;
+use crate::discover::{PhotoFile, Photos};
 use crate::edits::Briefing;
 use crate::job::Job;
 use crate::model_files::Models;
 use crate::on_model::Inspected;
 use crate::output::Output;
-use crate::place::{Alongside, PlaceOptions, place};
+use crate::place::{Alongside, PlaceOptions, Placement, place};
 use crate::progress;
 use crate::publish::publish;
+use crate::records::{idle_options, mixed_cameras, record_alone, scale_by_bar, settings, with_records};
 use crate::sight::{Finder, Sight, sight};
 use crate::source::{Source, Stop};
 use crate::stored::{Contents, Stored};
 use crate::surface::{SurfaceOptions, SurfaceStage};
-use crate::watch::{LIVE_PAGE, is_provisional};
+use crate::watch::LIVE_PAGE;
 use crate::workers::{for_each_photo, require_any};
 
 #[derive(Clone, Debug, Default)]
@@ -73,34 +72,12 @@ pub(crate) fn inspect_photos(
         Some(watched) => watched,
         None => (&*opened.insert(Output::open(&job.out)?), Vec::new()),
     };
-    let (mut published, log) = (output.earlier_inspection()?.unwrap_or_default(), output.log()?);
-    // The order in which photos arrived must not show in the ids, unless someone has already worked with them.
-    if is_provisional(&published.warnings) && !is_provisional(&watch_warnings) && log.is_empty() {
-        published = Inspection::default();
-    }
-    let was_briefed = !published.standards.is_empty() || published.project.bridge.is_some();
-    let last_id = published.last_id.max(log.last_id());
-    let mut earlier = output.measured()?.unwrap_or(published);
-    earlier.last_id = earlier.last_id.max(last_id);
+    let log = output.log()?;
+    let is_provisional = watch_warnings.iter().any(|warning| warning.kind == WarningKind::Provisional);
+    let (earlier, was_briefed) = last_run(output, &log, is_provisional)?;
     let marked = Marked::of(&log);
 
-    let working_bytes = |header: &Header| finder.working_bytes(header);
-    let look_at = |source: &Source| sight(source, &finder, options.width_method, output);
-    // This fills the cache while placing has the photo decoded; a photo without a mask is still placed.
-    let work = |source: &Source| match look_at(source) {
-        Err(Stop::Fatal(error)) => Err(Stop::Fatal(error)),
-        _ => Ok(()),
-    };
-    let alongside = Alongside { work: &work, working_bytes: &working_bytes };
-    let wants_model = !options.no_3d
-        && (files.len() > 1 || !options.place.control.is_empty() || options.place.cameras.is_some());
-    let mut placement = wants_model
-        .then(|| place(job, files, output, &options.place, &marked, Some(alongside)))
-        .transpose()?;
-    let sights =
-        for_each_photo("Finding cracks", files, job.memory, working_bytes, |_, source| look_at(source))?;
-    require_any(files, &sights)?;
-
+    let (mut placement, sights) = look_and_place(job, options, files, &finder, output, &marked)?;
     let (records, mut scales): (Vec<_>, Vec<_>) = (files.iter().zip(&sights))
         .map(|(file, sight)| match sight {
             Ok(sight) => record_alone(&file.name, sight, &options.scale, limit_known),
@@ -196,117 +173,47 @@ pub(crate) fn inspect_photos(
     Ok(inspection)
 }
 
-/// A known length that was marked in a photo outranks any other scale of it but a tag's, which knows the slant.
-fn scale_by_bar(photo: &mut PhotoRecord, marked: &Marked) -> Option<PhotoScale> {
-    let has_tag = photo.scale.is_some_and(|scale| scale.source == ScaleSource::Tag);
-    let (length_mm, length_px) = marked.bar_in(photo).filter(|_| !has_tag)?;
-    let (scale, warning) = PhotoScale::from_bar(length_mm, length_px)?;
-    photo.scale = Some(scale.record);
-    photo.detection_limit_mm = photo.detection_limit_px.map(|px| px * scale.record.mm_per_px);
-    photo
-        .warnings
-        .retain(|warning| !matches!(warning.kind, WarningKind::NoScale | WarningKind::AssumedSquareOn));
-    photo.warnings.push(warning);
-    Some(scale)
-}
+/// What each photo shows, or why it was skipped.
+type Sights = Vec<Result<Sight, String>>;
 
-/// Options that found nothing to work on.
-fn idle_options(
+/// Places the photos only if a model is wanted.
+fn look_and_place(
+    job: &Job,
     options: &InspectOptions,
-    inspection: &Inspection,
-    sights: &[Result<Sight, String>],
-) -> Vec<Warning> {
-    let for_model =
-        !options.place.control.is_empty() || options.place.crs.is_some() || options.surface.mesh.is_some();
-    let no_tag = options.scale.tag_size_mm.is_some()
-        && sights.iter().flatten().all(|sight| sight.look.tags.is_empty());
-    let idle = [
-        (
-            for_model && inspection.models.is_empty(),
-            "the photos form no model, so control points, scale bars and meshes were not used",
-        ),
-        (no_tag, "no AprilTag (36h11) was found in any photo, so --tag-size was not used"),
-    ];
-    idle.into_iter()
-        .filter(|&(is_idle, _)| is_idle)
-        .map(|(_, message)| WarningKind::UnusedOption.because(message))
-        .collect()
-}
-
-/// Adds what placing found out to each photo's own record.
-fn with_records(mut placed: Inspection, records: Vec<PhotoRecord>) -> Inspection {
-    for (photo, mut own) in placed.photos.iter_mut().zip(records) {
-        if own.status != Status::Skipped {
-            own.warnings.extend(
-                photo.warnings.drain(..).filter(|warning| warning.kind == WarningKind::DoubtfulPosition),
-            );
-            (own.model, own.reason) = (photo.model, photo.reason.take());
-            own.status = if own.model.is_some() { Status::Placed } else { Status::Single };
-        }
-        *photo = own;
-    }
-    placed
-}
-
-fn settings(options: &InspectOptions, detector: Option<&Detector>) -> Settings {
-    let (gsd_mm, distance_m) = match options.scale.given {
-        Some(GivenScale::GsdMm(gsd_mm)) => (Some(gsd_mm), None),
-        Some(GivenScale::DistanceM(distance_m)) => (None, Some(distance_m)),
-        None => (None, None),
+    files: &[PhotoFile],
+    finder: &Finder,
+    output: &Output,
+    marked: &Marked,
+) -> Result<(Option<Placement>, Sights)> {
+    let working_bytes = |header: &Header| finder.working_bytes(header);
+    let look_at = |source: &Source| sight(source, finder, options.width_method, output);
+    // This fills the cache while placing has the photo decoded; a photo without a mask is still placed.
+    let work = |source: &Source| match look_at(source) {
+        Err(Stop::Fatal(error)) => Err(Stop::Fatal(error)),
+        _ => Ok(()),
     };
-    let (width_method, tag_size_mm) = (options.width_method, options.scale.tag_size_mm);
-    Settings { network: detector.map(Detector::record), width_method, gsd_mm, distance_m, tag_size_mm }
+    let alongside = Alongside { work: &work, working_bytes: &working_bytes };
+    let wants_model = !options.no_3d
+        && (files.len() > 1 || !options.place.control.is_empty() || options.place.cameras.is_some());
+    let placement = wants_model
+        .then(|| place(job, files, output, &options.place, marked, Some(alongside)))
+        .transpose()?;
+    let sights =
+        for_each_photo("Finding cracks", files, job.memory, working_bytes, |_, source| look_at(source))?;
+    require_any(files, &sights)?;
+    Ok((placement, sights))
 }
 
-fn record_alone(
-    name: &str,
-    sight: &Sight,
-    options: &ScaleOptions,
-    limit_known: bool,
-) -> (PhotoRecord, Option<PhotoScale>) {
-    let (look, quality) = (&sight.look, sight.look.quality);
-    let (scale, scale_warnings) = PhotoScale::find(options, &look.metadata, look.size, &look.tags);
-    let limit_px = detection_limit_px(&quality).filter(|_| limit_known);
-    let record = PhotoRecord {
-        file: name.into(),
-        blake3: Some(sight.hash.clone()),
-        size_px: Some(look.size),
-        orientation: look.metadata.orientation,
-        camera: look.metadata.model.clone(),
-        taken: look.metadata.taken.clone(),
-        scale: scale.as_ref().map(|scale| scale.record),
-        quality: Some(quality),
-        detection_limit_px: limit_px,
-        detection_limit_mm: limit_px.zip(scale.as_ref()).map(|(px, scale)| px * scale.record.mm_per_px),
-        warnings: [quality_warnings(&quality), scale_warnings].concat(),
-        ..PhotoRecord::default()
-    };
-    (record, scale)
-}
-
-/// One `--gsd` is unlikely to hold for photos of different sizes or focal lengths.
-fn mixed_cameras(records: &[PhotoRecord], sights: &[Result<Sight, String>]) -> Option<Warning> {
-    let mut kinds = BTreeMap::new();
-    for (record, sight) in records.iter().zip(sights) {
-        if let (Some(ScaleSource::Gsd), Ok(Sight { look, .. })) =
-            (record.scale.map(|scale| scale.source), sight)
-        {
-            let ([width, height], metadata) = (look.size, &look.metadata);
-            let lens = metadata
-                .focal_35mm
-                .or(metadata.focal_mm)
-                .map(|mm| format!(" at {:.1} mm", mm * metadata.digital_zoom.unwrap_or(1.0)));
-            let kind =
-                format!("{} × {} px{}", width.max(height), width.min(height), lens.unwrap_or_default());
-            kinds.entry(kind).or_insert(&record.file);
-        }
+/// The last run's measurements, whose ids this one keeps, and whether that run had a project or a standard.
+fn last_run(output: &Output, log: &Log, is_provisional: bool) -> Result<(Inspection, bool)> {
+    let mut published = output.earlier_inspection()?.unwrap_or_default();
+    // The order in which photos arrived must not show in the ids, unless someone has already worked with them.
+    if published.is_provisional() && !is_provisional && log.is_empty() {
+        published = Inspection::default();
     }
-    let examples: Vec<_> = kinds.iter().take(4).map(|(kind, file)| format!("{kind} ({file})")).collect();
-    (kinds.len() > 1).then(|| {
-        WarningKind::MixedCameras.because(format!(
-            "one --gsd covers {} different photo sizes or lenses, so it is probably wrong for some: {}",
-            kinds.len(),
-            examples.join(", ")
-        ))
-    })
+    let was_briefed = !published.standards.is_empty() || published.project.bridge.is_some();
+    let last_id = published.last_id.max(log.last_id());
+    let mut earlier = output.measured()?.unwrap_or(published);
+    earlier.last_id = earlier.last_id.max(last_id);
+    Ok((earlier, was_briefed))
 }

@@ -33,6 +33,7 @@ mod plan;
 mod progress;
 mod publish;
 mod reconstruct;
+mod records;
 mod review;
 mod sight;
 mod source;

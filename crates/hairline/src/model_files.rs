@@ -27,13 +27,13 @@ impl Models {
     /// The cracks come in their models' frames, and leave in the written ones. Gives each model with the path
     /// of its 3D view's script.
     pub fn write(
-        self,
+        mut self,
         output: &Output,
         (title, files): (&str, &[PhotoFile]),
         inspection: &mut Inspection,
         earlier: &Inspection,
     ) -> Result<(Vec<Modelled>, Vec<String>)> {
-        write_clouds(output, &self.placed, &self.surfaces)?;
+        write_clouds(output, &self.placed, &mut self.surfaces)?;
         let clouds = write_colmap(output, &self.placed, inspection, files, earlier)?;
         if self.placed.is_empty() {
             output.remove(QUALITY_PAGE);

@@ -88,16 +88,8 @@ impl PlacedModel {
                 .map(|own| own.source)
                 .filter(|&own| !is_own && own == ScaleSource::LaserRange)
                 .unwrap_or(source);
-            photo.scale = self.relative_uncertainty().map(|relative_uncertainty| ScaleRecord {
-                source,
-                mm_per_px,
-                relative_uncertainty,
-            });
-            photo.detection_limit_mm =
-                photo.detection_limit_px.filter(|_| photo.scale.is_some()).map(|px| px * mm_per_px);
-            photo.warnings.retain(|warning| {
-                !matches!(warning.kind, WarningKind::NoScale | WarningKind::AssumedSquareOn)
-            });
+            let record = |relative_uncertainty| ScaleRecord { source, mm_per_px, relative_uncertainty };
+            photo.set_scale(self.relative_uncertainty().map(record));
         }
     }
 }

@@ -97,8 +97,13 @@ impl Output {
         if path.as_ref().starts_with(ASSETS) {
             return write_atomically(&self.root.join(path), bytes);
         }
+        self.write_with(path, |mut file| Ok(file.write_all(bytes)?))
+    }
+
+    /// For a file that is too large to build in memory first.
+    pub fn write_with(&self, path: impl AsRef<Path>, fill: impl FnOnce(&File) -> Result<()>) -> Result<()> {
         let path = self.root.join(path);
-        let file = written_beside(&path, bytes)?;
+        let file = written_beside(&path, fill)?;
         // Otherwise a power cut could leave an empty file in place of the last good one.
         file.as_file().sync_data().with_context(|| cannot_write(&path))?;
         self.take_or_hold(Step::Replace(file.into_temp_path(), path))
@@ -178,8 +183,8 @@ fn cannot_write(path: &Path) -> String {
     format!("cannot write {}", path.display())
 }
 
-fn written_beside(path: &Path, bytes: &[u8]) -> Result<NamedTempFile> {
-    let write = || -> std::io::Result<_> {
+fn written_beside(path: &Path, fill: impl FnOnce(&File) -> Result<()>) -> Result<NamedTempFile> {
+    let write = || -> Result<_> {
         let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
         fs::create_dir_all(folder)?;
         // Unlike the usual temporary file, this one gets the user's ordinary permissions.
@@ -188,7 +193,7 @@ fn written_beside(path: &Path, bytes: &[u8]) -> Result<NamedTempFile> {
             .prefix(TEMPORARY.0)
             .rand_bytes(TEMPORARY.1)
             .make_in(folder, |path| File::create_new(path))?;
-        file.as_file().write_all(bytes)?;
+        fill(file.as_file())?;
         Ok(file)
     };
     write().with_context(|| cannot_write(path))
@@ -196,7 +201,8 @@ fn written_beside(path: &Path, bytes: &[u8]) -> Result<NamedTempFile> {
 
 /// A reader sees the old file or the new one, never a part.
 pub fn write_atomically(path: &Path, bytes: &[u8]) -> Result<()> {
-    written_beside(path, bytes)?.into_temp_path().persist(path).with_context(|| cannot_write(path))
+    let file = written_beside(path, |mut file| Ok(file.write_all(bytes)?))?;
+    file.into_temp_path().persist(path).with_context(|| cannot_write(path))
 }
 
 #[cfg(test)]

@@ -19,5 +19,8 @@ fn bar(label: &str, count: usize, template: &str) -> ProgressBar {
         eprintln!("stage: {label}");
     }
     let style = ProgressStyle::with_template(template).expect("the template is valid");
-    ProgressBar::new(count as u64).with_style(style).with_message(label.to_owned()).with_finish(ProgressFinish::AndClear)
+    ProgressBar::new(count as u64)
+        .with_style(style)
+        .with_message(label.to_owned())
+        .with_finish(ProgressFinish::AndClear)
 }

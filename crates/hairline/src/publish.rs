@@ -11,7 +11,6 @@ use crate::deliver::deliver;
 use crate::output::Output;
 use crate::stored::Stored;
 use crate::surface_files::{DXF, GEOJSON, GLB, model_folder};
-use crate::watch::is_provisional;
 
 impl Stored {
     pub fn page(&self, inspection: &Inspection) -> Page {
@@ -39,7 +38,7 @@ pub(crate) fn publish(output: &Output, stored: &Stored, inspection: &Inspection)
     let scripts = page.scripts.into_iter().map(|file| file.path).chain(stored.contents.model_scripts.clone());
     output.remove_stale(ASSETS, &jpegs.map(|file| format!("{ASSETS}/{file}")).chain(scripts).collect());
     // Nobody should sign what counts a crack once for each photo.
-    if is_provisional(&inspection.warnings) { Ok(()) } else { deliver(output, stored, inspection) }
+    if inspection.is_provisional() { Ok(()) } else { deliver(output, stored, inspection) }
 }
 
 fn geojson(cracks: &[&Crack], frame: &Frame) -> Result<Vec<u8>> {

@@ -33,10 +33,10 @@ pub fn reconstruct(
     }
     let placement = place(job, &photos.files, &output, options, &Default::default(), None)?;
     let mut inspection = placement.inspection(&photos.files)?;
-    let surfaces = stage
+    let mut surfaces = stage
         .map_or(Ok(Vec::new()), |stage| stage.build(job, &photos.files, &output.cache, &placement.models))?;
     let held = output.hold();
-    write_clouds(&output, &placement.models, &surfaces)?;
+    write_clouds(&output, &placement.models, &mut surfaces)?;
     let mut scripts = Vec::new();
     for ((placed, surface), record) in placement.models.iter().zip(&surfaces).zip(&mut inspection.models) {
         record.warnings.extend(surface.warning());

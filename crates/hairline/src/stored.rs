@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use hairline_exchange::read_cameras;
 use hairline_geometry::{Model, View};
 use hairline_photo::{Photo, Rgb};
@@ -82,7 +82,28 @@ pub(crate) fn read_inspection(path: &Path) -> Result<Option<Inspection>> {
     if inspection.as_ref().is_some_and(|inspection| inspection.format > FORMAT) {
         bail!("{} is from a newer hairline; upgrade to open it", path.display());
     }
+    inspection.iter().try_for_each(check_values).with_context(|| format!("{} is damaged", path.display()))?;
     Ok(inspection)
+}
+
+/// Refuses what no hairline writes, and the later stages rely on.
+fn check_values(inspection: &Inspection) -> Result<()> {
+    for photo in &inspection.photos {
+        let has_sides = photo.size_px.iter().flatten().all(|side| (1..=65_535).contains(side));
+        ensure!(has_sides, "{} has an impossible size", photo.file);
+    }
+    for crack in inspection.all_cracks() {
+        let (id, models) = (&crack.id, 1..=inspection.models.len());
+        ensure!(crack.model.is_none_or(|model| models.contains(&model)), "{id} is on a missing model");
+        let best = crack.sightings.first().with_context(|| format!("{id} has no sighting"))?;
+        let has_points = crack.branches.iter().all(|branch| !branch.points.is_empty())
+            && best.branches.iter().all(|branch| !branch.points.is_empty());
+        ensure!(has_points, "{id} has a branch without points");
+        let places = crack.branches.iter().flat_map(|branch| branch.points.as_flattened());
+        let mut sizes = places.chain(&crack.length_mm).chain(&best.mm_per_px);
+        ensure!(sizes.all(|size| size.abs() < 1e12), "{id} has an impossible size");
+    }
+    Ok(())
 }
 
 impl Stored {
@@ -125,7 +146,9 @@ impl Stored {
 fn read_model(root: &Path, index: usize, record: &ModelRecord, photos: &[PhotoRecord]) -> Result<Modelled> {
     let cameras = root.join(ModelRecord::colmap_folder(index + 1));
     let imported = read_cameras(&cameras)?.swap_remove(0);
-    let numbers: HashMap<&str, usize> = photos.iter().map(|photo| photo.file.trim()).zip(0..).collect();
+    // COLMAP's text gives a name one line.
+    let as_written = |photo: &PhotoRecord| photo.file.replace(['\n', '\r'], " ").trim().to_owned();
+    let numbers: HashMap<String, usize> = photos.iter().map(as_written).zip(0..).collect();
     let view =
         |(name, lens, pose): &(String, usize, _)| Some(View::new(*numbers.get(&name[..])?, *lens, *pose));
     let views = imported.shots.iter().filter_map(view).collect();

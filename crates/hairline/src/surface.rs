@@ -16,12 +16,12 @@ use crate::cache::{Cache, Key, Stage};
 use crate::discover::PhotoFile;
 use crate::job::Job;
 use crate::place::PlacedModel;
+use crate::progress::{progress_bar, stage};
 use crate::source::{Source, Stop};
 use crate::surface_files::GivenMesh;
 use crate::workers::for_each_photo;
-use crate::progress::{progress_bar, stage};
 
-const DEPTH: Stage = Stage { name: "depth", version: 1 };
+const DEPTH: Stage = Stage { name: "depth", version: 2 };
 const MESH: Stage = Stage { name: "mesh", version: 1 };
 const TEXTURE: Stage = Stage { name: "texture", version: 1 };
 
@@ -135,7 +135,7 @@ impl SurfaceJob<'_> {
             })?;
         }
         drop((plates, bar));
-let _stage = stage("Meshing");
+        let _stage = stage("Meshing");
         let depths =
             Depths::new(plan.tasks.par_iter().filter_map(|task| self.cache.get(&key_of(task))).collect());
         let mesh = depths.mesh(self.detail);

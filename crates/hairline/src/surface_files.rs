@@ -1,5 +1,6 @@
 //! A surface's files, which are in the coordinates that users see, and a mesh that a user brings.
 
+use std::io::{BufWriter, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
@@ -55,10 +56,15 @@ impl Written<'_> {
     }
 }
 
-/// Writes each model's `dense.ply` and `dense.las`, and removes the files of an earlier run's further models.
-pub(crate) fn write_clouds(output: &Output, models: &[PlacedModel], surfaces: &[Surface]) -> Result<()> {
-    for (index, (placed, surface)) in models.iter().zip(surfaces).enumerate() {
-        write_cloud(output, &model_folder(index), &placed.georeference.frame, surface)?;
+/// Moves each model's cloud into `dense.ply` and `dense.las`, and removes the files of an earlier run's further models.
+pub(crate) fn write_clouds(output: &Output, models: &[PlacedModel], surfaces: &mut [Surface]) -> Result<()> {
+    for (index, (placed, surface)) in models.iter().zip(&mut *surfaces).enumerate() {
+        write_cloud(
+            output,
+            &model_folder(index),
+            &placed.georeference.frame,
+            std::mem::take(&mut surface.cloud),
+        )?;
     }
     for stale in (surfaces.len()..)
         .map(|index| output.root.join(model_folder(index)))
@@ -73,20 +79,21 @@ pub(crate) fn write_clouds(output: &Output, models: &[PlacedModel], surfaces: &[
     Ok(())
 }
 
-fn write_cloud(output: &Output, folder: &Path, frame: &Frame, surface: &Surface) -> Result<()> {
+fn write_cloud(output: &Output, folder: &Path, frame: &Frame, mut cloud: Vec<CloudPoint>) -> Result<()> {
     let written = Written::of(frame)?;
-    let point = |point: &CloudPoint| {
-        let normal = (written.axes.cast() * Vector3::from(point.normal)).normalize().into();
-        CloudPoint { position: written.position(point.position), normal, ..*point }
-    };
-    let cloud: Vec<CloudPoint> = surface.cloud.par_iter().map(point).collect();
-    output.write(folder.join(PLY), &files::ply(&cloud))?;
+    cloud.par_iter_mut().for_each(|point| {
+        point.normal = (written.axes.cast() * Vector3::from(point.normal)).normalize().into();
+        point.position = written.position(point.position);
+    });
+    output.write_with(folder.join(PLY), |file| Ok(files::write_ply(&cloud, &mut BufWriter::new(file))?))?;
     let system = files::LasSystem {
         origin: frame.origin.into(),
         unit_m: unit_m(frame),
         epsg: frame.crs().and_then(|crs| crs.name().strip_prefix("EPSG:")?.parse().ok()),
     };
-    output.write(folder.join(LAS), &files::las(&cloud, system)?)
+    output.write_with(folder.join(LAS), |file| {
+        Ok(files::write_las(&cloud, system, BufWriter::new(file.try_clone()?))?.flush()?)
+    })
 }
 
 pub(crate) fn written_mesh(frame: &Frame, surface: &Surface) -> Result<Mesh> {

@@ -80,16 +80,21 @@ pub fn resemblances(store: &impl FeatureStore) -> Vec<Resemblance> {
         let end = (first + 2..=BRANCHES).take_while(fits).last().unwrap_or(first + 1);
         let of_photo = |(photo, branches): (usize, &Vec<u8>)| -> Vec<(usize, Entry)> {
             let features = store.read(photo);
-            let entries = features.keypoints.iter().zip(features.descriptors()).map(|(keypoint, &descriptor)| {
-                Entry { descriptor, photo: photo as u32, direction: keypoint.direction, scale_px: keypoint.scale_px }
-            });
+            let entries =
+                features.keypoints.iter().zip(features.descriptors()).map(|(keypoint, &descriptor)| Entry {
+                    descriptor,
+                    photo: photo as u32,
+                    direction: keypoint.direction,
+                    scale_px: keypoint.scale_px,
+                });
             let branches = branches.iter().map(|&branch| usize::from(branch));
             branches.zip(entries).filter(|(branch, _)| (first..end).contains(branch)).collect()
         };
         let mut branches: Vec<Vec<Entry>> =
             sizes[first..end].iter().map(|size| Vec::with_capacity(size / size_of::<Entry>())).collect();
         for (chunk, some) in branch_of.chunks(PHOTOS_AT_ONCE).enumerate() {
-            let photos = some.par_iter().enumerate().map(|(index, own)| (chunk * PHOTOS_AT_ONCE + index, own));
+            let photos =
+                some.par_iter().enumerate().map(|(index, own)| (chunk * PHOTOS_AT_ONCE + index, own));
             let read: Vec<_> = photos.map(of_photo).collect();
             read.into_iter().flatten().for_each(|(branch, entry)| branches[branch - first].push(entry));
         }
@@ -122,7 +127,10 @@ fn first_branches(store: &impl FeatureStore) -> Vec<Vec<u8>> {
         })
         .collect();
     let centres = k_means(&sample, count.min(sample.len()));
-    (0..counts.len()).into_par_iter().map(|photo| nearest_centres(&centres, store.read(photo).descriptors())).collect()
+    (0..counts.len())
+        .into_par_iter()
+        .map(|photo| nearest_centres(&centres, store.read(photo).descriptors()))
+        .collect()
 }
 
 /// Into how many branches so many descriptors are split, and the step of the sample that places those.
@@ -167,42 +175,42 @@ fn votes(entries: Vec<&Entry>) -> Vec<Vote> {
 }
 
 fn votes_in_cell(entries: &[&Entry]) -> Vec<Vote> {
-        const RANKED: usize = 10;
-        let descriptors = gather(entries.iter());
-        let mut votes = Vec::new();
-        Targets::new(&descriptors).dot_products(
-            Isa::best(),
-            &descriptors,
-            #[inline(always)]
-            |query, row| {
-                // Keeping only the best of each run of entries is enough: they come from the same photos.
-                let mut best = [(0, query); RANKED];
-                for (run, products) in row.as_chunks::<16>().0.iter().enumerate() {
-                    keep_least(
-                        &mut best,
-                        (-products.iter().fold(0, |highest, &product| product.max(highest)), run),
-                    );
-                }
-                let usual = dissimilarity(-best[RANKED - 1].0);
-                let unusual = best.iter().take_while(|(product, _)| dissimilarity(-product) < 0.5 * usual);
-                for &(product, run) in unusual.filter(|_| best[RANKED - 1].0 != 0) {
-                    let other = (16 * run..16 * run + 16).find(|&i| row[i] == -product);
-                    votes.extend(other.and_then(|other| vote(entries[query], entries[other])));
-                }
-            },
-        );
-        votes
-    }
+    const RANKED: usize = 10;
+    let descriptors = gather(entries.iter());
+    let mut votes = Vec::new();
+    Targets::new(&descriptors).dot_products(
+        Isa::best(),
+        &descriptors,
+        #[inline(always)]
+        |query, row| {
+            // Keeping only the best of each run of entries is enough: they come from the same photos.
+            let mut best = [(0, query); RANKED];
+            for (run, products) in row.as_chunks::<16>().0.iter().enumerate() {
+                keep_least(
+                    &mut best,
+                    (-products.iter().fold(0, |highest, &product| product.max(highest)), run),
+                );
+            }
+            let usual = dissimilarity(-best[RANKED - 1].0);
+            let unusual = best.iter().take_while(|(product, _)| dissimilarity(-product) < 0.5 * usual);
+            for &(product, run) in unusual.filter(|_| best[RANKED - 1].0 != 0) {
+                let other = (16 * run..16 * run + 16).find(|&i| row[i] == -product);
+                votes.extend(other.and_then(|other| vote(entries[query], entries[other])));
+            }
+        },
+    );
+    votes
+}
 
 fn vote(a: &Entry, b: &Entry) -> Option<Vote> {
-        let [from, to] = if a.photo < b.photo { [a, b] } else { [b, a] };
-        (a.photo != b.photo).then(|| Vote {
-            photos: [from.photo, to.photo],
-            turn: (((to.direction - from.direction) / TAU * f32::from(TURN_BINS)).floor() as i8)
-                .rem_euclid(TURN_BINS),
-            octaves: (to.scale_px / from.scale_px).log2().floor() as i8,
-        })
-    }
+    let [from, to] = if a.photo < b.photo { [a, b] } else { [b, a] };
+    (a.photo != b.photo).then(|| Vote {
+        photos: [from.photo, to.photo],
+        turn: (((to.direction - from.direction) / TAU * f32::from(TURN_BINS)).floor() as i8)
+            .rem_euclid(TURN_BINS),
+        octaves: (to.scale_px / from.scale_px).log2().floor() as i8,
+    })
+}
 
 fn nearest_centres(centres: &Targets, descriptors: &[Descriptor]) -> Vec<u8> {
     let mut nearest = Vec::with_capacity(descriptors.len());
@@ -223,7 +231,10 @@ fn k_means(sample: &[Descriptor], count: usize) -> Targets {
     for _ in 0..4 {
         let mut sums = vec![[0.0f32; 128]; count];
         for (descriptor, centre) in sample.iter().zip(nearest_centres(&centres, sample)) {
-            sums[usize::from(centre)].iter_mut().zip(descriptor).for_each(|(sum, &value)| *sum += f32::from(value));
+            sums[usize::from(centre)]
+                .iter_mut()
+                .zip(descriptor)
+                .for_each(|(sum, &value)| *sum += f32::from(value));
         }
         let means = sums.iter().map(|sum| {
             let scale =
@@ -262,8 +273,9 @@ mod tests {
     fn little_memory_changes_no_vote() {
         let (scene, at) = (Structures::default().ground(), |x| Point3::new(x, 0.0, 2.0));
         let views = Flight::with_drone_camera(480, 360).line(at(0.0), at(2.0), -Vector3::z(), 4).views;
-        let features =
-            Vec::from_iter(views.iter().map(|view| crate::find_features(&scene.photo(view, &CameraEffects::NONE))));
+        let features = Vec::from_iter(
+            views.iter().map(|view| crate::find_features(&scene.photo(view, &CameraEffects::NONE))),
+        );
         let roomy = resemblances(&features);
         assert_eq!(roomy[0].photos[0] + 1, roomy[0].photos[1]);
         assert_eq!(roomy, resemblances(&Cramped(features)));

@@ -23,6 +23,12 @@ impl Detail {
         ((megapixels / self.pick([0.45, 1.3, 4.0])).sqrt().round() as usize).max(1)
     }
 
+    /// Beyond this many pixels in all depth maps together, photos are reduced further. A mesh of the most
+    /// bricks could not show what they would add.
+    pub(crate) fn max_matched_pixels(self) -> usize {
+        self.pick([150, 400, 1200]) * 1_000_000
+    }
+
     /// Beyond this many bricks the voxels grow, which bounds the memory of meshing.
     pub(crate) fn max_bricks(self) -> usize {
         self.pick([150_000, 400_000, 1_200_000])

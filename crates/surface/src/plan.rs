@@ -20,6 +20,7 @@ const NEARLY_AS_FINE: f32 = 1.4;
 const SIMILAR_DEG: f32 = 35.0;
 /// Up to this many views all get a depth map: that takes seconds, and each adds corners that others miss.
 const FEW_VIEWS: usize = 24;
+const MAX_COARSENING: usize = 32;
 
 /// One depth map to compute. Views are indices into [`Model::views`].
 #[derive(Clone, Debug, PartialEq)]
@@ -35,6 +36,8 @@ pub struct StereoPlan<'a> {
     /// For each view, its tie points.
     ties: Vec<Vec<usize>>,
     eyes: Vec<Vec3A>,
+    /// Added to each photo's reduction in a large job.
+    coarsening: usize,
     pub tasks: Vec<Task>,
 }
 
@@ -52,11 +55,18 @@ impl<'a> StereoPlan<'a> {
             point.observations.iter().for_each(|seen| ties[seen.view].push(index));
         }
         let eyes = model.views.iter().map(|view| single(&view.centre())).collect();
-        let mut plan = StereoPlan { model, detail, ties, eyes, tasks: Vec::new() };
+        let mut plan = StereoPlan { model, detail, ties, eyes, coarsening: 0, tasks: Vec::new() };
         let tasks =
             plan.covering_views().into_par_iter().map(|view| Task { view, sources: plan.sources(view) });
         plan.tasks = tasks.filter(|task| !task.sources.is_empty()).collect();
+        while plan.coarsening < MAX_COARSENING && plan.matched_pixels() > detail.max_matched_pixels() {
+            plan.coarsening += 1;
+        }
         plan
+    }
+
+    fn matched_pixels(&self) -> usize {
+        self.tasks.iter().map(|task| self.pinhole(task.view)).map(|camera| camera.width * camera.height).sum()
     }
 
     /// Splits tasks into runs that need at most `bytes` of plates each, or else hold one task.
@@ -98,7 +108,7 @@ impl<'a> StereoPlan<'a> {
     }
 
     fn reduction(&self, view: usize) -> usize {
-        self.detail.reduction(&self.model.cameras[self.model.views[view].camera])
+        self.detail.reduction(&self.model.cameras[self.model.views[view].camera]) + self.coarsening
     }
 
     fn pinhole(&self, view: usize) -> Pinhole {

@@ -10,6 +10,8 @@ use crate::{Mesh, RayCaster};
 
 /// The longest edge, as an angle in radians from the nearest camera; about that of our own meshes.
 const MAX_EDGE_RAD: f32 = 0.05;
+/// In usual distances from the cameras. Splitting the slivers of a stray corner out there would never end.
+const OUT_OF_SIGHT: f32 = 500.0;
 /// Splitting stops once there are this many triangles.
 const MAX_TRIANGLES: usize = 1_500_000;
 
@@ -18,11 +20,15 @@ impl Mesh {
     /// coverage value suit each triangle.
     pub fn fitted_to(self, model: &Model) -> Mesh {
         let eyes: Vec<Vec3A> = model.views.iter().map(|view| single(&view.centre())).collect();
-        let closest = median(model.median_depths()).unwrap_or(1.0) as f32 / 4.0;
+        let usual = median(model.median_depths()).unwrap_or(1.0) as f32;
         let distance = |point: Vec3A| {
             eyes.iter().map(|eye| eye.distance_squared(point)).fold(f32::INFINITY, f32::min).sqrt()
         };
-        self.subdivided(|point| MAX_EDGE_RAD * distance(point).max(closest)).facing(&eyes)
+        let limit = |point| match distance(point) {
+            far if far > OUT_OF_SIGHT * usual => f32::INFINITY,
+            near => MAX_EDGE_RAD * near.max(usual / 4.0),
+        };
+        self.subdivided(limit).facing(&eyes)
     }
 
     /// Halves every edge that is longer than `limit` gives for its middle, until none is.
@@ -115,5 +121,7 @@ mod tests {
             assert!([b - a, c - b, a - c].iter().all(|edge| edge.norm() < 0.19));
             assert!(mesh.normal(triangle).z < -0.999);
         }
+        let vertices = vec![[-2.0, -1.0, 3.0], [2.0, -1.0, 3.0], [1e4, 1e4, 3.0]];
+        assert!(Mesh { vertices, triangles: vec![[0, 1, 2]] }.fitted_to(&model).triangles.len() < 1000);
     }
 }

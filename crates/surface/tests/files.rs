@@ -78,11 +78,13 @@ fn points_a_millimetre_apart_keep_their_places_at_a_large_northing() {
         normal: [0.0, 0.0, 1.0],
         colour: [1, 2, 255],
     });
-    let file = files::las(
+    let file = files::write_las(
         &cloud,
         files::LasSystem { origin: [431_250.0, 5_400_000.0, 312.0], unit_m: 1.0, epsg: Some(32633) },
+        std::io::Cursor::new(Vec::new()),
     )
-    .unwrap();
+    .unwrap()
+    .into_inner();
     let scaled = |at: usize, axis: usize| {
         let number = |at: usize| f64::from_le_bytes(file[at..at + 8].try_into().unwrap());
         f64::from(i32::from_le_bytes(file[at + 4 * axis..][..4].try_into().unwrap())) * number(131 + 8 * axis)
@@ -90,5 +92,7 @@ fn points_a_millimetre_apart_keep_their_places_at_a_large_northing() {
     };
     assert!((scaled(file.len() - 52, 1) - 5_400_120.0).abs() < 1e-4);
     assert!((scaled(file.len() - 26, 1) - 5_400_120.001).abs() < 1e-4);
-    assert_eq!(read(files::ply(&cloud)), Err(MeshError::NoTriangles));
+    let mut ply = Vec::new();
+    files::write_ply(&cloud, &mut ply).unwrap();
+    assert_eq!(read(ply), Err(MeshError::NoTriangles));
 }

@@ -51,7 +51,9 @@ pub fn coverage(surface: &RayCaster, eyes: &[Eye]) -> Vec<Coverage> {
     let cones: Vec<_> = eyes.iter().map(|eye| SightCone::of(eye.model, eye.view)).collect();
     let of_run = |run: Vec<usize>| {
         let ball = Ball::around(run.iter().map(|&triangle| mesh.centroid(triangle)));
-        let near = Vec::from_iter(eyes.iter().zip(&cones).filter(|(_, cone)| cone.may_see(&ball)).map(|(eye, _)| eye));
+        let near = Vec::from_iter(
+            eyes.iter().zip(&cones).filter(|(_, cone)| cone.may_see(&ball)).map(|(eye, _)| eye),
+        );
         run.into_iter().map(move |triangle| of_triangle(triangle, &near))
     };
     (0..mesh.triangles.len()).into_par_iter().chunks(RUN).flat_map_iter(of_run).collect()

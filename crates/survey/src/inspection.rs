@@ -57,6 +57,11 @@ impl Inspection {
         }
     }
 
+    /// Whether `watch` made it from the photos so far, each on its own.
+    pub fn is_provisional(&self) -> bool {
+        self.warnings.iter().any(|warning| warning.kind == WarningKind::Provisional)
+    }
+
     /// The confirmed cracks, then the unconfirmed ones.
     pub fn all_cracks(&self) -> impl Iterator<Item = &Crack> {
         self.cracks.iter().flatten().chain(&self.unconfirmed)
@@ -135,6 +140,14 @@ pub struct PhotoRecord {
 }
 
 impl PhotoRecord {
+    /// Replaces its own scale, and what followed from that.
+    pub fn set_scale(&mut self, scale: Option<ScaleRecord>) {
+        self.scale = scale;
+        self.detection_limit_mm = self.detection_limit_px.zip(scale).map(|(px, scale)| px * scale.mm_per_px);
+        self.warnings
+            .retain(|warning| !matches!(warning.kind, WarningKind::NoScale | WarningKind::AssumedSquareOn));
+    }
+
     pub fn skipped(file: &str, reason: impl ToString) -> PhotoRecord {
         PhotoRecord {
             file: file.into(),

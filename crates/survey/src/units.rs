@@ -86,8 +86,8 @@ impl Shown {
     /// The interval is rounded outwards.
     pub fn with_interval(self, value: f64, uncertainty: Option<f64>) -> String {
         let step = self.size / 10f64.powi(self.decimals as i32);
-        let interval =
-            uncertainty.map(|either_way| format!(" ± {}", self.number((either_way / step - 1e-9).ceil().abs() * step)));
+        let interval = uncertainty
+            .map(|either_way| format!(" ± {}", self.number((either_way / step - 1e-9).ceil().abs() * step)));
         format!("{}{} {}", self.number(value), interval.unwrap_or_default(), self.unit)
     }
 }

@@ -8,7 +8,8 @@ use nalgebra::{Point3, Vector3};
 use crate::View;
 use crate::random::Dice;
 use crate::structures::{
-    BRIDGE_LENGTH_M, BRIDGE_PIERS_X_M, BRIDGE_WIDTH_M, GIRDER_HALF_WIDTH_M, GIRDER_Z_M, PIER_HEIGHT_M, PIER_SIDE_M, ROAD_Z_M, SECTION_M, SECTION_PIERS_X_M,
+    BRIDGE_LENGTH_M, BRIDGE_PIERS_X_M, BRIDGE_WIDTH_M, GIRDER_HALF_WIDTH_M, GIRDER_Z_M, PIER_HEIGHT_M,
+    PIER_SIDE_M, ROAD_Z_M, SECTION_M, SECTION_PIERS_X_M,
 };
 
 /// From one photo to the next.
@@ -131,8 +132,10 @@ impl Flight {
         ];
         let south = north.map(|[y, z, across, up]| [-y, z, -across, up]);
         // Closer together at the ends, where no photo from beyond can help.
-        let inner = (0..PER_LINE - 4).map(|step| 1.3 + (SECTION_M - 2.6) * step as f64 / (PER_LINE - 5) as f64);
-        let mut stations: Vec<f64> = [0.2, 0.7].into_iter().chain(inner).chain([0.7, 0.2].map(|m| SECTION_M - m)).collect();
+        let inner =
+            (0..PER_LINE - 4).map(|step| 1.3 + (SECTION_M - 2.6) * step as f64 / (PER_LINE - 5) as f64);
+        let mut stations: Vec<f64> =
+            [0.2, 0.7].into_iter().chain(inner).chain([0.7, 0.2].map(|m| SECTION_M - m)).collect();
         for [y, z, across, up] in north.into_iter().chain(south.into_iter().rev()) {
             for eye in stations.iter().map(|x| Point3::new(start + x, y, z)) {
                 self = self.shot(eye, eye + Vector3::new(0.0, across, up));

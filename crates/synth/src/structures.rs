@@ -132,7 +132,9 @@ impl Structures {
                 block("girder", [start, -edge, soffit], [start + SECTION_M, edge, road]);
             let [square, round] = SECTION_PIERS_X_M.map(|x| start + x);
             faces.extend([south, north, top, bottom]);
-            faces.extend(block("pier", [square - 0.5, -0.5, 0.0], [square + 0.5, 0.5, soffit]).into_iter().take(4));
+            faces.extend(
+                block("pier", [square - 0.5, -0.5, 0.0], [square + 0.5, 0.5, soffit]).into_iter().take(4),
+            );
             faces.push(Face::round("pier", Point3::new(round, 0.0, soffit), 0.5, soffit, Skin::default()));
         }
         for x in [-3.0, sections as f64 * SECTION_M] {

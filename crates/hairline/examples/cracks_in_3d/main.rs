@@ -22,7 +22,8 @@ fn main() -> Result<()> {
     match Vec::from_iter(arguments.iter().map(String::as_str))[..] {
         ["piers", root, ref seeds @ ..] => piers(Path::new(root), seeds),
         [step @ ("render" | "score"), folder, seed, sections, width] => {
-            let (viaduct, folder) = (Viaduct::new(seed.parse()?, sections.parse()?, width.parse()?), Path::new(folder));
+            let (viaduct, folder) =
+                (Viaduct::new(seed.parse()?, sections.parse()?, width.parse()?), Path::new(folder));
             if step == "render" { viaduct.write(folder) } else { score_viaduct(&viaduct, folder) }
         }
         _ => anyhow::bail!(USAGE),
@@ -64,6 +65,9 @@ fn print_scores(scores: &[Score], invented: &[String], mm_per_px: f64) {
     println!("{} reported more than once", count(&|score| score.reported.len() > 1));
     println!("{} with 95 % of the line within 2 mm, both ways", count(&|score| score.within_2_mm >= 0.95));
     println!("{} with the length within 2 %", count(&|score| score.length_error.abs() <= 0.02));
-    println!("{} with the mean width within 0.12 mm or 4 %", count(&|score| score.mean_width_error.abs() <= 1.0));
+    println!(
+        "{} with the mean width within 0.12 mm or 4 %",
+        count(&|score| score.mean_width_error.abs() <= 1.0)
+    );
     println!("{} with the maximum width inside its interval", count(&|score| score.max_width_inside));
 }

@@ -43,10 +43,16 @@ impl Viaduct {
                 gap_mm: 60.0,
                 ..Scatter::at_resolution(mm_per_px)
             };
-            let is_hidden = |at: &Point2<f64>| face.name == "girder bottom" && is_over_a_pier(&face.point(at));
+            let is_hidden =
+                |at: &Point2<f64>| face.name == "girder bottom" && is_over_a_pier(&face.point(at));
             face.skin.cracks = scatter.place(&face.bounds_mm, &[], |at| !is_hidden(at));
         });
-        Viaduct { scene, views, drone: Drone { effects: CameraEffects::random(seed), ..Drone::default() }, mm_per_px }
+        Viaduct {
+            scene,
+            views,
+            drone: Drone { effects: CameraEffects::random(seed), ..Drone::default() },
+            mm_per_px,
+        }
     }
 
     pub fn truth(&self) -> Truth {
@@ -55,12 +61,18 @@ impl Viaduct {
 
     /// Writes `photos/` and `gcp_list.txt`, and says how well the photos cover the structure.
     pub fn write(&self, folder: &Path) -> Result<()> {
-        println!("{:.1} % of the girder and piers are in five or more close photos", 100.0 * self.covered_share());
+        println!(
+            "{:.1} % of the girder and piers are in five or more close photos",
+            100.0 * self.covered_share()
+        );
         self.drone.write_photos(&self.scene, &self.views, &folder.join("photos"))?;
         let girders = self.scene.faces.iter().enumerate().filter(|(_, face)| face.name.starts_with("girder"));
         let places = girders
             .flat_map(|(face, _)| [2e3, 15e3, 28e3].map(|x| Place { face, at_mm: Point2::new(x, 600.0) }));
-        Ok(std::fs::write(folder.join("gcp_list.txt"), control_file(&self.scene, &self.drone, &self.views, places))?)
+        Ok(std::fs::write(
+            folder.join("gcp_list.txt"),
+            control_file(&self.scene, &self.drone, &self.views, places),
+        )?)
     }
 
     /// Of the first section. A photo counts if it is within 70° of square-on, and its pixel is at most 0.8 mm in
@@ -76,7 +88,8 @@ impl Viaduct {
         let is_bottom = |place: &Place| self.scene.faces[place.face].name == "girder bottom";
         places.retain(|place| !(is_bottom(place) && is_over_a_pier(&self.scene.point(place))));
         let is_covered = |place: &&Place| {
-            let (point, normal) = (self.scene.point(place), self.scene.faces[place.face].normal(&place.at_mm));
+            let (point, normal) =
+                (self.scene.point(place), self.scene.faces[place.face].normal(&place.at_mm));
             let shows = |view: &&View| {
                 (view.cam_from_world * point).z <= 0.8e-3 * 0.75 * 4056.0
                     && (view.centre() - point).angle(&normal) <= 70f64.to_radians()

@@ -55,7 +55,7 @@ impl Eval {
             gallery: self.gallery.is_some(),
         };
         let evaluation = hairline::eval(&self.data, &options)?;
-        evaluation.skipped.iter().for_each(|(photo, reason)| notices::skipped(photo, &printable(reason)));
+        evaluation.skipped.iter().for_each(|(photo, reason)| notices::skipped(photo, reason));
         evaluation.warnings.iter().for_each(|warning| eprintln!("warning: {}", printable(warning)));
         if let Some((path, page)) = self.gallery.zip(evaluation.gallery) {
             super::write_new(&path, page.as_bytes(), self.force)?;

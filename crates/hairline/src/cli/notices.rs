@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use hairline_survey::{Inspection, Status, Warning};
 
 pub fn skipped(photo: &str, reason: &str) {
-    eprintln!("skipped {}: {reason}", printable(photo));
+    eprintln!("skipped {}: {}", printable(photo), printable(reason));
 }
 
 pub fn warnings<'a>(by_photo: impl Iterator<Item = (&'a str, &'a [Warning])>) {

@@ -27,14 +27,21 @@ pub(crate) fn describe(source: &Source, cache: &Cache, needs_targets: bool) -> R
     let look = look(source, cache)?;
     let orientation = look.metadata.orientation;
     let features_key = FEATURES.key(&source.hash);
-    let features: Features = cache.get_or_compute(&features_key, || on_sensor(source, orientation, find_features))?;
+    let features: Features =
+        cache.get_or_compute(&features_key, || on_sensor(source, orientation, find_features))?;
     let find_targets = || on_sensor(source, orientation, find_quadrant_targets);
     let targets = if needs_targets {
         cache.get_or_compute(&TARGETS.key(&source.hash), find_targets)?
     } else {
         Vec::new()
     };
-    Ok(Described { hash: source.hash.clone(), look, features_key, feature_count: features.keypoints.len(), targets })
+    Ok(Described {
+        hash: source.hash.clone(),
+        look,
+        features_key,
+        feature_count: features.keypoints.len(),
+        targets,
+    })
 }
 
 /// A photo that was held upright is decoded only once.

@@ -9,8 +9,8 @@ use hairline_geodesy::LocalFrame;
 use hairline_geometry::Freedom;
 use hairline_photo::Photo;
 use hairline_sfm::{
-    Capture, Doubt, FeatureStore, Features, Mapping, MatchedPair, Matches, Model, Priors, map, match_pair, refine,
-    select_pairs, triangulate_with_cameras,
+    Capture, Doubt, FeatureStore, Features, Mapping, MatchedPair, Matches, Model, Priors, map, match_pair,
+    refine, select_pairs, triangulate_with_cameras,
 };
 use rayon::prelude::*;
 
@@ -18,8 +18,8 @@ use super::describe::Described;
 use crate::cache::{Cache, Key, Stage};
 use crate::discover::PhotoFile;
 use crate::job::Job;
-use crate::source::read_picture;
 use crate::progress::{progress_bar, stage};
+use crate::source::read_picture;
 
 const MATCHES: Stage = Stage { name: "matches", version: 1 };
 const MAPPING: Stage = Stage { name: "mapping", version: 1 };
@@ -63,7 +63,8 @@ pub(super) fn map_photos(
     cache: &Cache,
     known: Option<Vec<Mapped>>,
 ) -> Result<Outcome> {
-    let described = || photos.iter().enumerate().filter_map(|(index, photo)| Some((index, photo.as_ref().ok()?)));
+    let described =
+        || photos.iter().enumerate().filter_map(|(index, photo)| Some((index, photo.as_ref().ok()?)));
     let capture = |(index, photo): (usize, &Described)| Capture {
         name: files[index].name.clone(),
         size: photo.sensor_size(),
@@ -148,7 +149,8 @@ impl Usable<'_> {
             };
             pairs.iter().filter_map(matched).collect::<Vec<_>>()
         };
-        let pairs = tried.par_chunk_by(|a, b| a[0] == b[0]).flat_map_iter(of_one_photo).collect::<Result<_>>()?;
+        let pairs =
+            tried.par_chunk_by(|a, b| a[0] == b[0]).flat_map_iter(of_one_photo).collect::<Result<_>>()?;
         let keypoints = |photo| self.read(photo).into_owned().without_descriptors();
         let features = (0..self.keys.len()).into_par_iter().map(keypoints).collect();
         self.require_features().map(|()| (pairs, features))
@@ -176,8 +178,8 @@ impl Usable<'_> {
     /// Reads each photo once more, on no more threads than half of the memory can feed.
     fn refine(&self, mapping: &mut Mapping) -> Result<()> {
         let pixels = self.captures.iter().map(|capture| capture.size[0] * capture.size[1]).max().unwrap_or(1);
-        let threads =
-            (self.job.memory / 2 / (DECODING_BYTES_PER_PIXEL * pixels)).clamp(1, rayon::current_num_threads());
+        let threads = (self.job.memory / 2 / (DECODING_BYTES_PER_PIXEL * pixels))
+            .clamp(1, rayon::current_num_threads());
         let bar = progress_bar("Refining", mapping.groups.iter().map(|group| group.model.views.len()).sum());
         let load = |photo: usize| {
             bar.inc(1);

@@ -3,8 +3,8 @@
 use hairline_flight::{Access, Flight, Outlook, Plan, Scan, Shot};
 use hairline_geometry::{Model, TiePoint, View};
 use hairline_photo::{JpegTags, Rgb, encode_jpeg};
-use hairline_report::html::{escaped, facts, warnings};
-use hairline_report::{Layer, Legend, ModelView, ReportFile, STYLE, model_views_html};
+use hairline_report::html::{document, escaped, facts, warnings};
+use hairline_report::{Layer, Legend, ModelView, ReportFile, model_views_html};
 use hairline_surface::files::Lines;
 use hairline_surface::{Mesh, Patch, Texture};
 use nalgebra::{Point3, Vector3};
@@ -70,7 +70,12 @@ pub(super) fn page(plan: &Plan, script: &str, files: &[String]) -> String {
         warnings(cautions.iter().map(String::as_str)),
         facts(rest),
         others.join(" &nbsp; "),
-        title = plan.title,
+    );
+    document(
+        &format!("Flight plan: {}", plan.title),
+        "",
+        &format!("<span>{}</span>", escaped(&plan.rig.name)),
+        &main,
     )
 }
 

@@ -12,7 +12,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 use hairline_survey::{
-    Inspection, Origin, PhotoScale, Warning, WarningKind, quality_warnings, single_photo_crack,
+    Inspection, Origin, PhotoScale, WarningKind, quality_warnings, single_photo_crack,
 };
 
 use self::arrivals::Arrivals;
@@ -80,10 +80,6 @@ enum Report {
     Kept,
 }
 
-pub(crate) fn is_provisional(warnings: &[Warning]) -> bool {
-    warnings.iter().any(|warning| warning.kind == WarningKind::Provisional)
-}
-
 /// Runs until `stop` is set. With `no_3d`, it then gives the finished inspection, if all photos were done; otherwise
 /// `inspect` finishes the job from the cache.
 pub fn watch(
@@ -102,7 +98,7 @@ pub fn watch(
     let output = Output::open(&job.out)?;
     let report = match output.earlier_inspection()? {
         Some(earlier) if !earlier.models.is_empty() => Report::Kept,
-        Some(earlier) if !is_provisional(&earlier.warnings) => {
+        Some(earlier) if !earlier.is_provisional() => {
             let here: std::collections::HashSet<_> = photos.files.iter().map(|file| &file.name).collect();
             if earlier.photos.iter().all(|photo| here.contains(&photo.file)) {
                 Report::Continued

@@ -1,7 +1,7 @@
 //! `live.html`: what to photograph again before leaving, and the widest cracks so far. It reloads itself.
 
-use hairline_report::html::{escaped, facts, table};
-use hairline_report::{ASSETS, STYLE};
+use hairline_report::ASSETS;
+use hairline_report::html::{document, escaped, facts, table};
 
 use super::gaps::{Gap, LEAST_OVERLAP};
 use super::{Checked, Results};
@@ -78,20 +78,21 @@ impl Live<'_> {
         } else {
             ("", "stopped")
         };
-        let (title, version) = (escaped(self.title), env!("CARGO_PKG_VERSION"));
-        format!(
-            "<!doctype html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n{reload}\
-             <meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n\
-             <title>{title}: {state}</title>\n<link rel=\"icon\" href=\"data:,\">\n<style>\n{STYLE}{OWN_STYLE}</style>\n<body>\n\
-             <header><div><p class=\"brand\">hairline {version}</p><h1>{title}: {state}</h1></div><nav>{}</nav></header>\n\
-             <main>\n{}{}{}{}{}</main>\n</body>\n</html>\n",
-            if self.has_report { "<a href=\"index.html\">Report</a>" } else { "" },
+        let main = [
             facts(&figures),
             section("To take again", "retake", retake, "None is blurred or badly exposed."),
             gaps.unwrap_or_default(),
             table("Not read; each is tried again when it changes", ["File", "Why"], 2, unread),
             section("The widest cracks so far", "", widest, "None yet."),
-        )
+        ];
+        let link = if self.has_report { "<a href=\"index.html\">Report</a>" } else { "" };
+        let page = document(
+            &format!("{}: {state}", self.title),
+            OWN_STYLE,
+            &format!("<nav>{link}</nav>"),
+            &main.concat(),
+        );
+        page.replacen("<title>", &format!("{reload}<title>"), 1)
     }
 }
 

@@ -69,4 +69,7 @@ fn a_name_in_an_error_does_not_steer_the_terminal() {
     let folder = Folder::new();
     folder.write("photos/\x1b[2J.jpg", "");
     folder.refuses("inspect photos -o out", "?[2J.jpg: the file is empty");
+    folder.write("photos/\x1b[2J.jpg", crate::pictures::small_wall().jpeg(&Default::default()));
+    folder.write("photos/\x1b[2J.png", folder.read("photos/\x1b[2J.jpg"));
+    assert!(folder.run("detect photos -o found").1.contains("that of ?[2J.jpg"));
 }

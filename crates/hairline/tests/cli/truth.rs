@@ -60,14 +60,17 @@ impl Truth {
     /// A score for each true crack, and the ids of the reported cracks that lie on none.
     pub fn score(&self, inspection: &Inspection) -> (Vec<Score>, Vec<String>) {
         let (origin, crs) = (Point3::from(inspection.frame.as_ref().unwrap().origin), utm());
-        let in_scene =
-            |point: &[f64; 3]| self.frame.to_local(&crs.to_geodetic(&(origin + Vector3::from(*point))).unwrap());
+        let in_scene = |point: &[f64; 3]| {
+            self.frame.to_local(&crs.to_geodetic(&(origin + Vector3::from(*point))).unwrap())
+        };
         let line = |crack: &Crack| {
             crack.branches.iter().flat_map(|branch| &branch.points).map(in_scene).collect::<Vec<_>>()
         };
         let found: Vec<_> = inspection.cracks.iter().flatten().map(|crack| (crack, line(crack))).collect();
         let share = |of: &[Point3<f64>], near: &[Point3<f64>], mm: f64| {
-            let is_near = |point: &&Point3<f64>| near.iter().any(|other| (other - *point).norm() <= self.slack * mm / 1e3);
+            let is_near = |point: &&Point3<f64>| {
+                near.iter().any(|other| (other - *point).norm() <= self.slack * mm / 1e3)
+            };
             of.iter().filter(is_near).count() as f64 / of.len() as f64
         };
         let lies_on = |line: &[Point3<f64>], truth: &TrueCrack| {
@@ -78,14 +81,17 @@ impl Truth {
             let own: Vec<_> = found.iter().filter(|(_, line)| lies_on(line, truth)).collect();
             let missing = Crack::default();
             let (crack, line) = own.first().map_or((&missing, &[][..]), |(crack, line)| (crack, line));
-            let (mm, mean_width) = (|value: Option<f64>| value.unwrap_or(f64::NAN), truth.area_mm2 / truth.length_mm);
+            let (mm, mean_width) =
+                (|value: Option<f64>| value.unwrap_or(f64::NAN), truth.area_mm2 / truth.length_mm);
             Score {
                 true_width_mm: mean_width,
                 reported: own.iter().map(|(crack, _)| crack.id.clone()).collect(),
                 within_2_mm: share(&truth.points, line, 2.0).min(share(line, &truth.points, 2.0)),
                 length_error: mm(crack.length_mm) / truth.length_mm - 1.0,
-                mean_width_error: (mm(crack.mean_width_mm) - mean_width) / (0.04 * mean_width).max(0.12 * self.slack),
-                max_width_inside: (mm(crack.max_width_mm) - truth.max_width_mm).abs() <= mm(crack.width_uncertainty_mm),
+                mean_width_error: (mm(crack.mean_width_mm) - mean_width)
+                    / (0.04 * mean_width).max(0.12 * self.slack),
+                max_width_inside: (mm(crack.max_width_mm) - truth.max_width_mm).abs()
+                    <= mm(crack.width_uncertainty_mm),
             }
         };
         let invented = found.iter().filter(|(_, line)| !self.cracks.iter().any(|truth| lies_on(line, truth)));
@@ -94,7 +100,12 @@ impl Truth {
 }
 
 /// An exact `gcp_list.txt`, with each place marked in every photo that shows it.
-pub fn control_file(scene: &Scene, drone: &Drone, views: &[View], places: impl Iterator<Item = Place>) -> String {
+pub fn control_file(
+    scene: &Scene,
+    drone: &Drone,
+    views: &[View],
+    places: impl Iterator<Item = Place>,
+) -> String {
     let mut text = String::from("EPSG:32633\n");
     for (point, place) in places.enumerate() {
         let at = utm().coordinates_of(&drone.frame().to_geodetic(&scene.point(&place))).unwrap();

@@ -34,8 +34,8 @@ pub fn plans(model: &Model) -> Vec<Plan> {
     let surroundings = seen_by.par_iter().map(|seen| {
         let some = seen.iter().step_by(seen.len().div_ceil(40).max(1));
         let ball = Ball::around(some.clone().map(|seen| seen.1));
-        let overlapping =
-            (0..model.views.len()).filter(|&view| cones[view].may_see(&ball) && some.clone().any(|seen| in_sight(view, &seen.1)));
+        let overlapping = (0..model.views.len())
+            .filter(|&view| cones[view].may_see(&ball) && some.clone().any(|seen| in_sight(view, &seen.1)));
         (Neighbours::new(seen.iter().map(|seen| seen.0)), overlapping.collect::<Vec<_>>())
     });
     let surroundings: Vec<_> = surroundings.collect();

@@ -9,7 +9,7 @@ mod write_glb;
 
 pub use read_glb::textured_glb;
 pub use read_mesh::{ForeignMesh, MAX_MESH_BYTES, MeshError};
-pub use write_cloud::{LasSystem, las, ply};
+pub use write_cloud::{LasSystem, write_las, write_ply};
 pub use write_glb::{Lines, glb};
 
 const GLB_MAGIC: &[u8] = b"glTF";

@@ -1,23 +1,27 @@
 //! A cloud as PLY and as LAS.
 
-use std::io::Cursor;
+use std::io::{Seek, Write};
 
 use las::{Builder, Color, Point, Transform, Vector, Vlr, Writer};
 
 use crate::CloudPoint;
 
 /// Binary, with normals and colours.
-pub fn ply(cloud: &[CloudPoint]) -> Vec<u8> {
+pub fn write_ply(cloud: &[CloudPoint], file: &mut impl Write) -> std::io::Result<()> {
     let mut header = format!("ply\nformat binary_little_endian 1.0\nelement vertex {}\n", cloud.len());
     header.extend(["x", "y", "z", "nx", "ny", "nz"].map(|name| format!("property float {name}\n")));
     header.extend(["red", "green", "blue"].map(|name| format!("property uchar {name}\n")));
-    let mut file = (header + "end_header\n").into_bytes();
-    file.reserve(27 * cloud.len());
+    file.write_all((header + "end_header\n").as_bytes())?;
     for point in cloud {
-        point.position.iter().chain(&point.normal).for_each(|value| file.extend(value.to_le_bytes()));
-        file.extend(point.colour);
+        file.write_all(
+            [point.position, point.normal]
+                .map(|three| three.map(f32::to_le_bytes))
+                .as_flattened()
+                .as_flattened(),
+        )?;
+        file.write_all(&point.colour)?;
     }
-    file
+    file.flush()
 }
 
 /// The coordinates of a LAS file.
@@ -31,10 +35,11 @@ pub struct LasSystem {
 }
 
 /// LAS 1.2 in whole coordinates, with four decimals unless the cloud is many kilometres wide.
-pub fn las(
+pub fn write_las<W: Write + Seek + Send + Sync + 'static>(
     cloud: &[CloudPoint],
     LasSystem { origin, unit_m, epsg }: LasSystem,
-) -> Result<Vec<u8>, las::Error> {
+    file: W,
+) -> Result<W, las::Error> {
     let reach = cloud.iter().flat_map(|point| point.position).fold(0.0, |reach: f32, at| reach.max(at.abs()));
     let scale = 10f64.powf((f64::from(reach) / unit_m / 2e9).log10().ceil()).max(1e-4);
     let [x, y, z] = origin.map(|offset| Transform { scale, offset });
@@ -49,7 +54,7 @@ pub fn las(
         let data = keys.into_iter().flat_map(u16::to_le_bytes).collect();
         Vlr { user_id: "LASF_Projection".into(), record_id: 34735, description: String::new(), data }
     }));
-    let mut writer = Writer::new(Cursor::new(Vec::new()), builder.into_header()?)?;
+    let mut writer = Writer::new(file, builder.into_header()?)?;
     for point in cloud {
         let [x, y, z] = [0, 1, 2].map(|axis| origin[axis] + f64::from(point.position[axis]) / unit_m);
         let [red, green, blue] = point.colour.map(|value| u16::from(value) * 257);
@@ -64,5 +69,5 @@ pub fn las(
             ..Point::default()
         })?;
     }
-    Ok(writer.into_inner()?.into_inner())
+    writer.into_inner()
 }

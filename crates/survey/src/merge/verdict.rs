@@ -221,7 +221,9 @@ impl Jury<'_> {
             .fold(f64::MAX, f64::min);
         let (spot, width) = (self.spot(stretch[stretch.len() / 2]), self.usual_width(stretch).unwrap_or(0.0));
         let mut votes = Votes { showing: counts.len(), against: 0, better: 0 };
-        for photo in self.near.iter().filter(|photo| !counts.contains_key(photo)).map(|&photo| &site.photos[photo]) {
+        for photo in
+            self.near.iter().filter(|photo| !counts.contains_key(photo)).map(|&photo| &site.photos[photo])
+        {
             let clear =
                 |glimpse: &Glimpse| glimpse.facing >= CLEAR_FACING && glimpse.border_px >= CLEAR_BORDER_PX;
             let Some(Glimpse { pixel_size, .. }) =
