@@ -2,7 +2,7 @@
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
-/// Shows on a terminal's stderr only, until it is dropped. `HAIRLINE_STAGES` also names each stage in a log.
+/// Shows on a terminal's stderr only, until it is dropped.
 pub(crate) fn progress_bar(label: &str, count: usize) -> ProgressBar {
     bar(label, count, "{msg:16} {wide_bar} {pos}/{len}, {eta} left")
 }
@@ -14,10 +14,17 @@ pub(crate) fn stage(label: &str) -> ProgressBar {
     bar
 }
 
-fn bar(label: &str, count: usize, template: &str) -> ProgressBar {
+/// Marks the start of a stage, or the return to one. `HAIRLINE_STAGES` names it in a log.
+pub(crate) fn announce(label: &str) {
+    // The stage before has just let go of its memory.
+    hairline_kernels::release_freed_memory();
     if std::env::var_os("HAIRLINE_STAGES").is_some() {
         eprintln!("stage: {label}");
     }
+}
+
+fn bar(label: &str, count: usize, template: &str) -> ProgressBar {
+    announce(label);
     let style = ProgressStyle::with_template(template).expect("the template is valid");
     ProgressBar::new(count as u64)
         .with_style(style)

@@ -16,7 +16,7 @@ use crate::cache::{Cache, Key, Stage};
 use crate::discover::PhotoFile;
 use crate::job::Job;
 use crate::place::PlacedModel;
-use crate::progress::{progress_bar, stage};
+use crate::progress::{announce, progress_bar, stage};
 use crate::source::{Source, Stop};
 use crate::surface_files::GivenMesh;
 use crate::workers::for_each_photo;
@@ -126,6 +126,7 @@ impl SurfaceJob<'_> {
             let new: Vec<usize> = needed.into_iter().filter(|view| !plates.contains_key(view)).collect();
             let plate = |view, source: &Source| Ok(plan.plate(view, &self.decode(view, source)?));
             plates.extend(bar.suspend(|| self.for_each_view("Reducing photos", &new, half, plate))?);
+            announce("Depth maps");
             let working_bytes = batch.iter().map(|task| plan.working_bytes(task)).max().unwrap_or(1);
             let at_once = (half / working_bytes).max(1);
             batch.par_iter().with_min_len(batch.len().div_ceil(at_once)).try_for_each(|task| {

@@ -3,6 +3,7 @@
 
 mod conv;
 mod descriptors;
+mod heap;
 mod isa;
 mod lanes;
 pub mod learn;
@@ -11,5 +12,6 @@ pub mod window;
 
 pub use conv::{Filter, FilterShape, SHARED_WEIGHT_LIMIT, shared_weight_sum};
 pub use descriptors::{Descriptor, Targets};
+pub use heap::release_freed_memory;
 pub use isa::Isa;
 pub use lanes::{Element, LANES};

@@ -9,7 +9,7 @@ mod system;
 mod tests;
 mod unknowns;
 
-use nalgebra::Vector3;
+use nalgebra::{Point3, Vector3};
 use rayon::prelude::*;
 
 pub use inputs::*;
@@ -134,11 +134,14 @@ impl<'a> Problem<'a> {
     fn normal(&self, pattern: &Pattern, state: &State, damping: f64) -> Normal {
         let projectors = Projector::all(state, &self.blocks);
         let size = self.chunk_size();
-        let parts = state.points.par_chunks(size).enumerate().map(|(chunk, positions)| {
+        let part = |(chunk, positions): &(usize, &[Point3<f64>])| {
             self.eliminate(pattern, &projectors, (chunk * size..).zip(positions.iter().copied()), damping)
-        });
-        let parts: Vec<Normal> = parts.collect();
-        let mut normal = parts.into_iter().reduce(Normal::merged).unwrap_or_else(|| Normal::zeros(pattern));
+        };
+        // Each part is as large as the whole, so only those that are being worked on exist.
+        let chunks = Vec::from_iter(state.points.chunks(size).enumerate());
+        let waves = chunks.chunks(rayon::current_num_threads());
+        let parts = waves.flat_map(|wave| wave.par_iter().map(part).collect::<Vec<_>>());
+        let mut normal = parts.reduce(Normal::merged).unwrap_or_else(|| Normal::zeros(pattern));
         for equation in self.equations(state) {
             let slopes: Vec<_> = equation.slopes.iter().map(|&(block, six)| (block, [six])).collect();
             normal.add(pattern, [equation.error], loss(&equation).1, &slopes);

@@ -11,9 +11,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
-use hairline_survey::{
-    Inspection, Origin, PhotoScale, WarningKind, quality_warnings, single_photo_crack,
-};
+use hairline_survey::{Inspection, Origin, PhotoScale, WarningKind, quality_warnings, single_photo_crack};
 
 use self::arrivals::Arrivals;
 use self::gaps::{Gap, Overlaps, Shot};

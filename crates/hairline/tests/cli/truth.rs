@@ -26,6 +26,7 @@ struct TrueCrack {
 
 #[derive(Debug)]
 pub struct Score {
+    #[allow(dead_code)] // only the example reads it
     pub true_width_mm: f64,
     /// The ids of the reported cracks that lie on this one. The rest is about the first of them.
     pub reported: Vec<String>,
