@@ -1,19 +1,23 @@
 //! One crack, once: the traces of all the photos of a model become branched lines on its surface.
 
+mod formwork;
 mod fuse;
+mod jury;
 mod lift;
 mod piece;
 mod verdict;
 mod web;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use hairline_crack::Trace;
 use hairline_geometry::SightCone;
 use hairline_surface::RayCaster;
 use rayon::prelude::*;
 
+use self::jury::Jury;
 use self::lift::{Spot, lift};
+use self::piece::{Evidence, Piece};
 use self::web::{Finder, Web};
 use crate::sighting::{ScalesAcross, Seen};
 use crate::{Crack, Eye, Origin};
@@ -55,6 +59,13 @@ impl Lifted<'_> {
         self.spots.iter().flatten().flatten()
     }
 
+    fn unconfirmed(&self) -> Crack {
+        let reason = Some(self.doubt.clone().unwrap_or("too little of it lies on one surface".into()));
+        let mut crack = Crack { reason, sightings: vec![self.seen.sighting.clone()], ..Crack::default() };
+        crack.note_widths(&self.seen.figures_px);
+        crack
+    }
+
     /// Lower for the traces that should lay down a crack's line.
     fn coarseness(&self) -> f64 {
         hairline_geometry::median(self.all_spots().map(|spot| spot.pixel_size / spot.facing))
@@ -94,44 +105,20 @@ impl Site<'_> {
         // On one face, a photo would have shown the tips together, and tracing would have bridged them.
         web.join_tips(|a, b| normals[a].dot(&normals[b]) > 0.95);
 
-        let piece_of = web.pieces();
-        let mut pieces: BTreeMap<usize, (Vec<usize>, BTreeSet<usize>)> = BTreeMap::new();
-        piece_of.iter().enumerate().for_each(|(node, &piece)| pieces.entry(piece).or_default().0.push(node));
-        let (mut strays, mut cut_short) = (Vec::new(), BTreeSet::new());
-        for (index, (each, matches)) in lifted.iter().zip(&matches).enumerate() {
-            let mut counts = BTreeMap::<usize, usize>::new();
-            matches.iter().for_each(|&node| *counts.entry(piece_of[node]).or_default() += 1);
-            let points: usize = each.spots.iter().map(Vec::len).sum();
-            counts.retain(|_, count| *count as f64 >= (LEAST_SHARE * points as f64).min(25.0));
-            counts.keys().for_each(|piece| _ = pieces.entry(*piece).or_default().1.insert(index));
-            let measurable = each.all_spots().filter(|spot| spot.is_measurable()).count();
-            if points - matches.len().max(measurable) > MOST_UNPLACED_POINTS {
-                cut_short.extend(counts.keys().copied());
-            }
-            if counts.is_empty() {
-                let reason = each.doubt.clone().unwrap_or("too little of it lies on one surface".into());
-                let mut crack = Crack {
-                    reason: Some(reason),
-                    sightings: vec![each.seen.sighting.clone()],
-                    ..Crack::default()
-                };
-                crack.note_widths(&each.seen.figures_px);
-                strays.push(crack);
-            }
+        let cones =
+            Vec::from_iter(self.photos.iter().map(|photo| SightCone::of(photo.eye.model, photo.eye.view)));
+        if self.origin == Origin::Network {
+            let evidence =
+                Evidence { site: self, web: &web, lifted: &lifted, finders: &finders, cones: &cones };
+            let false_links = |piece: &Piece| Jury::new(&evidence, piece).links_to_form_lines(&piece.nodes);
+            let links: Vec<_> =
+                pieces(&web, &lifted, &matches).0.par_iter().flat_map_iter(false_links).collect();
+            web.cut(&links);
         }
-        let cones = self.photos.iter().map(|photo| SightCone::of(photo.eye.model, photo.eye.view)).collect();
-        let evidence = piece::Evidence { site: self, web: &web, lifted: &lifted, finders: &finders, cones };
-        let crack = |(piece, (nodes, traces)): (&usize, &(Vec<usize>, BTreeSet<usize>))| {
-            let mut crack = evidence.crack(nodes, traces)?;
-            if cut_short.contains(piece) {
-                crack.notes.push(
-                    "a photo shows it going on where it could not be placed, so it may be longer".into(),
-                );
-            }
-            Some(crack)
-        };
-        let mut cracks: Vec<_> = pieces.par_iter().filter_map(crack).collect();
-        cracks.extend(strays);
+        let (pieces, strays) = pieces(&web, &lifted, &matches);
+        let evidence = Evidence { site: self, web: &web, lifted: &lifted, finders: &finders, cones: &cones };
+        let mut cracks: Vec<_> = pieces.par_iter().filter_map(|piece| evidence.crack(piece)).collect();
+        cracks.extend(strays.into_iter().map(Lifted::unconfirmed));
         cracks
     }
 
@@ -163,6 +150,30 @@ impl Site<'_> {
         };
         Lifted { photo, trace, spots, seen, doubt }
     }
+}
+
+/// The web's pieces, and the traces that lie on none. `matches` holds the nodes that each trace shows.
+fn pieces<'a>(
+    web: &Web,
+    lifted: &'a [Lifted<'a>],
+    matches: &[Vec<usize>],
+) -> (Vec<Piece>, Vec<&'a Lifted<'a>>) {
+    let (piece_of, mut pieces, mut strays) = (web.pieces(), BTreeMap::<usize, Piece>::new(), Vec::new());
+    piece_of.iter().enumerate().for_each(|(node, &piece)| pieces.entry(piece).or_default().nodes.push(node));
+    for (index, (each, matches)) in lifted.iter().zip(matches).enumerate() {
+        let mut counts = BTreeMap::<usize, usize>::new();
+        matches.iter().for_each(|&node| *counts.entry(piece_of[node]).or_default() += 1);
+        let points: usize = each.spots.iter().map(Vec::len).sum();
+        counts.retain(|_, count| *count as f64 >= (LEAST_SHARE * points as f64).min(25.0));
+        let measurable = each.all_spots().filter(|spot| spot.is_measurable()).count();
+        for &piece in counts.keys() {
+            let piece = pieces.entry(piece).or_default();
+            piece.traces.insert(index);
+            piece.is_cut_short |= points - matches.len().max(measurable) > MOST_UNPLACED_POINTS;
+        }
+        strays.extend(counts.is_empty().then_some(each));
+    }
+    (pieces.into_values().collect(), strays)
 }
 
 /// `lifted` is in the order of the photos.

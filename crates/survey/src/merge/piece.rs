@@ -2,10 +2,11 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use hairline_geometry::{Ball, SightCone, median};
+use hairline_geometry::{SightCone, median};
 
 use super::fuse::{Witness, fitted_positions, fused_width};
-use super::verdict::{Jury, Verdict};
+use super::jury::Jury;
+use super::verdict::Verdict;
 use super::web::{Finder, Web};
 use super::{Lifted, Place, Site};
 use crate::figures::{Figures, Line, WINDOW_MM, WINDOW_PX};
@@ -17,22 +18,24 @@ pub(super) struct Evidence<'a> {
     pub lifted: &'a [Lifted<'a>],
     /// This and the next are by photo.
     pub finders: &'a [Finder<Place>],
-    pub cones: Vec<SightCone>,
+    pub cones: &'a [SightCone],
+}
+
+/// Nodes that hang together, and the traces that are sightings of them.
+#[derive(Default)]
+pub(super) struct Piece {
+    pub nodes: Vec<usize>,
+    pub traces: BTreeSet<usize>,
+    /// Whether one of those goes on where it could not be placed.
+    pub is_cut_short: bool,
 }
 
 pub(super) type Witnesses = HashMap<usize, Vec<Witness>>;
 
 impl Evidence<'_> {
-    pub fn crack(&self, nodes: &[usize], traces: &BTreeSet<usize>) -> Option<Crack> {
-        let photos: BTreeSet<_> = traces.iter().map(|&trace| self.lifted[trace].photo).collect();
-        let witnesses: Witnesses = nodes
-            .iter()
-            .map(|&node| (node, photos.iter().filter_map(|&photo| self.witness(node, photo)).collect()))
-            .collect();
-        let ball = Ball::around(nodes.iter().map(|&node| self.web.nodes[node].spot.at));
-        let near = (0..self.cones.len()).filter(|&photo| self.cones[photo].may_see(&ball)).collect();
-        let Verdict { chains, reason, disputed_share } =
-            Jury { evidence: self, witnesses: &witnesses, near }.verdict(nodes);
+    pub fn crack(&self, piece @ Piece { nodes, traces, .. }: &Piece) -> Option<Crack> {
+        let jury = Jury::new(self, piece);
+        let (Verdict { chains, reason, disputed_share }, witnesses) = (jury.verdict(nodes), &jury.witnesses);
         if chains.is_empty() || traces.is_empty() {
             return None;
         }
@@ -61,8 +64,13 @@ impl Evidence<'_> {
             crack.notes.push("the photos disagree on where it ends".into());
         }
         crack.note_widths(&figures);
-        if self.runs_out_of_sight(&chains, &witnesses) {
+        if self.runs_out_of_sight(&chains, witnesses) {
             crack.notes.push("runs out of the photos, so it may be longer".into());
+        }
+        if piece.is_cut_short {
+            crack
+                .notes
+                .push("a photo shows it going on where it could not be placed, so it may be longer".into());
         }
 
         // The best photo shows the widest place, and as much as possible as finely as possible.
@@ -81,7 +89,7 @@ impl Evidence<'_> {
     }
 
     /// A photo's spot nearest to a node, if that node or a neighbour is also the nearest to the spot.
-    fn witness(&self, index: usize, photo: usize) -> Option<Witness> {
+    pub fn witness(&self, index: usize, photo: usize) -> Option<Witness> {
         let node = &self.web.nodes[index];
         let (_, (trace, branch, point)) = self.finders[photo].nearest(&node.spot.at)?;
         let spot = self.lifted[trace].spots[branch][point].filter(|spot| spot.is_measurable())?;

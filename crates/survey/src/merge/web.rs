@@ -42,6 +42,8 @@ pub(super) struct Node {
     /// The distance to its neighbours.
     pub spacing: f64,
     pub links: Vec<usize>,
+    /// Whether it has lost a link to a form line.
+    pub was_cut: bool,
 }
 
 pub(super) struct Web {
@@ -116,7 +118,7 @@ impl Web {
     }
 
     fn push(&mut self, spot: Spot, spacing: f64) -> usize {
-        self.nodes.push(Node { spot, spacing, links: Vec::new() });
+        self.nodes.push(Node { spot, spacing, links: Vec::new(), was_cut: false });
         self.pieces.push()
     }
 
@@ -159,9 +161,21 @@ impl Web {
         }
     }
 
+    /// Removes links. Nothing may be added after this.
+    pub fn cut(&mut self, links: &[[usize; 2]]) {
+        for (from, to) in links.iter().flat_map(|&[a, b]| [(a, b), (b, a)]) {
+            self.nodes[from].links.retain(|&other| other != to);
+            self.nodes[from].was_cut = true;
+        }
+    }
+
     /// The piece of each node, as the lowest node in it.
-    pub fn pieces(&mut self) -> Vec<usize> {
-        (0..self.nodes.len()).map(|index| self.pieces.root(index)).collect()
+    pub fn pieces(&self) -> Vec<usize> {
+        let mut pieces = Groups::new(self.nodes.len());
+        for (index, node) in self.nodes.iter().enumerate() {
+            node.links.iter().for_each(|&other| pieces.join(index, other));
+        }
+        (0..self.nodes.len()).map(|index| pieces.root(index)).collect()
     }
 
     /// The chains of a piece's nodes from one tip or junction to the next, without the nodes in `dropped`.

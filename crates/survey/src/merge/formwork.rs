@@ -1,0 +1,93 @@
+//! Tells the prints of formwork from cracks.
+
+use std::collections::HashSet;
+
+use hairline_geometry::median;
+use nalgebra::Vector3;
+
+use super::jury::{FAINT_PX, Jury, STRETCH, Votes};
+use super::lift::Spot;
+
+/// Only a line this narrow is taken for the print of formwork by its shape alone.
+pub(super) const FORM_LINE_PX: f64 = 1.0;
+/// A line that stays this close to a ruler over this length is formwork or a joint.
+const STRAIGHT_PX: f64 = 0.7;
+const STRAIGHT_LENGTH_PX: f64 = 70.0;
+
+impl Jury<'_> {
+    /// The links at the ends of each straight, faint line that most photos contradict. A slanted photo takes a form
+    /// line for a crack, and would join to it whatever crack it meets.
+    pub fn links_to_form_lines(&self, nodes: &[usize]) -> Vec<[usize; 2]> {
+        let mut links = Vec::new();
+        for chain in self.evidence.web.chains(nodes, &HashSet::new()) {
+            let is_suspect = |stretch: &[usize]| {
+                let width = self.usual_width(stretch).unwrap_or(0.0);
+                width < FAINT_PX * self.spot(stretch[0]).size_across && self.votes(stretch).contradict()
+            };
+            let suspect: Vec<bool> = chain.chunks(STRETCH).map(is_suspect).collect();
+            let mut start = 0;
+            for run in suspect.chunk_by(|a, b| a == b) {
+                let end = (start + STRETCH * run.len()).min(chain.len());
+                let line = &chain[start..end];
+                let tolerance_px = 2.0 * STRAIGHT_PX / self.spot(line[0]).facing;
+                if run[0]
+                    && self.length_px(line) >= STRAIGHT_LENGTH_PX
+                    && self.is_straight(line, tolerance_px)
+                {
+                    links.extend(
+                        [start.max(1), end.min(chain.len() - 1)].map(|at| [chain[at - 1], chain[at]]),
+                    );
+                }
+                start = end;
+            }
+        }
+        links
+    }
+
+    /// Faint and straight. The shorter or darker it is, the straighter it must be, or the more often missed.
+    pub fn is_form_line(&self, chain: &[usize]) -> bool {
+        let (stretches, length) = (|| chain.chunks(STRETCH).step_by(3), self.length_px(chain));
+        let mostly = |test: fn(&Votes) -> bool| {
+            2 * stretches().filter(|stretch| test(&self.votes(stretch))).count() > stretches().count()
+        };
+        if length < STRAIGHT_LENGTH_PX {
+            false
+        } else if self.is_narrower(chain, FORM_LINE_PX) {
+            self.is_straight(chain, STRAIGHT_PX)
+                && (length >= 2.0 * STRAIGHT_LENGTH_PX || mostly(Votes::are_split))
+                || self.is_roughly_straight(chain) && mostly(Votes::disagree)
+        } else {
+            self.is_narrower(chain, FAINT_PX)
+                && self.is_straight(chain, STRAIGHT_PX / 2.0)
+                && mostly(Votes::disagree)
+        }
+    }
+
+    pub fn is_roughly_straight(&self, chain: &[usize]) -> bool {
+        self.is_straight(chain, 2.0 * STRAIGHT_PX)
+    }
+
+    /// Within the surface, so that a line round a column counts, or in the photo, so that a rough mesh does not matter.
+    fn is_straight(&self, chain: &[usize], tolerance_px: f64) -> bool {
+        let spots: Vec<_> = chain.iter().map(|&node| self.spot(node)).collect();
+        let inner = &spots[spots.len() / 10..spots.len() - spots.len() / 10];
+        // A straight line on the surface lies in one plane with the surface's normals along it.
+        let on_surface = inner.windows(2).map(|pair| pair[0].normal.cross(&(pair[1].at - pair[0].at))).sum();
+        let in_photo = inner.iter().map(|spot| spot.sheet_normal).sum();
+        // A slant squeezes a crack's bends too.
+        let facing = median(inner.iter().map(|spot| spot.facing)).unwrap_or(0.0);
+        lie_level(&spots, on_surface, tolerance_px) || lie_level(&spots, in_photo, tolerance_px * facing)
+    }
+}
+
+/// Whether three quarters of the spots keep to one line, as measured `across` it.
+fn lie_level(spots: &[&Spot], across: Vector3<f64>, tolerance_px: f64) -> bool {
+    let Some(across) = across.try_normalize(0.0) else { return false };
+    let offsets: Vec<_> =
+        spots.iter().map(|spot| across.dot(&(spot.at - spots[0].at)) / spot.pixel_size).collect();
+    let half = offsets.len() / 2;
+    let slope = median((0..half).map(|i| (offsets[i + half] - offsets[i]) / half as f64)).unwrap_or(0.0);
+    let level = || offsets.iter().enumerate().map(|(i, offset)| offset - slope * i as f64);
+    let middle = median(level()).unwrap_or(0.0);
+    4 * level().filter(|offset| (offset - middle).abs() <= tolerance_px).count() >= 3 * offsets.len()
+}
