@@ -43,6 +43,28 @@ fn holding(points: impl Iterator<Item = Point3<f64>>, [right, up]: [Vector3<f64>
     face
 }
 
+/// Turns a level face to lie along its points, since a bridge seldom runs due east. A tie goes to the given axes.
+fn snug_axes(points: &[Point3<f64>], [right, up]: [Vector3<f64>; 2]) -> [Vector3<f64>; 2] {
+    const STEPS: i32 = 360;
+    let some = || points.iter().copied().step_by(points.len() / 2000 + 1);
+    let turned = |step: i32| {
+        let (sin, cos) = (std::f64::consts::FRAC_PI_2 * f64::from(step) / f64::from(STEPS)).sin_cos();
+        [right * cos + up * sin, up * cos - right * sin]
+    };
+    let cost = |step: i32| {
+        let [width, height] = holding(some(), turned(step), 1.0).size_m;
+        if step == 0 {
+            0.97 * width * height
+        } else if width < height {
+            f64::MAX
+        } else {
+            width * height
+        }
+    };
+    let costs = (1 - STEPS..=STEPS).map(|step| (cost(step), step));
+    costs.min_by(|a, b| a.0.total_cmp(&b.0)).map_or([right, up], |(_, step)| turned(step))
+}
+
 /// Without a name. The near half of the box belongs to it, so that a recessed web or a round pier shows.
 pub(crate) fn side_of(shape: &Shape, side: usize) -> Face {
     let axis = |index: usize| Vector3::from(shape.axes.column(index % 3));
@@ -109,13 +131,27 @@ impl Plane {
                 && mesh.normal(*triangle).dot(&outward) > PARALLEL
         };
         let around = (0..mesh.triangles.len()).filter(is_near).flat_map(|triangle| mesh.corners(triangle));
-        holding(self.points.iter().copied().chain(around), axes, 1.0)
+        let points = Vec::from_iter(self.points.iter().copied().chain(around));
+        let axes = if outward.z.abs() > ALIKE { snug_axes(&points, axes) } else { axes };
+        holding(points.into_iter(), axes, 1.0)
     }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_level_face_lies_along_its_deck() {
+        let axes = [Vector3::x(), Vector3::y()];
+        let deck = |along: Vector3<f64>| {
+            [[0.0, 0.0], [30.0, 0.0], [30.0, 4.0], [0.0, 4.0]]
+                .map(|[x, y]| Point3::from(along * x + Vector3::z().cross(&along) * y))
+        };
+        let diagonal = Vector3::new(0.6, -0.8, 0.0);
+        assert!(snug_axes(&deck(diagonal), axes)[0].dot(&diagonal) > 0.9999);
+        assert_eq!(snug_axes(&deck(Vector3::y()), axes), axes);
+    }
 
     #[test]
     fn cracks_far_along_two_girders_are_on_two_planes() {

@@ -23,8 +23,12 @@ pub fn not_inspected(report: &Report) -> Option<(f64, String)> {
     };
     let known = report.inspection.models.iter().filter_map(|model| model.coverage.as_ref());
     // A model takes in the ground around the bridge, and the faces do not.
-    let on_faces = total(&mut report.drawings.iter().map(of_face))
-        .zip(Some(counted(report.drawings.len(), "drawn face")));
+    let faces = if report.drawings.iter().all(|drawing| drawing.face.element.is_some()) {
+        counted(report.drawings.len(), "drawn face")
+    } else {
+        "the drawings, with open air".into()
+    };
+    let on_faces = total(&mut report.drawings.iter().map(of_face)).zip(Some(faces));
     let on_models = total(&mut known.map(|coverage| [coverage.surface_m2, coverage.not_inspected_m2]));
     let ([all, lacking], whole) = on_faces.or(on_models.zip(Some("the model and its ground".into())))?;
     Some((lacking, format!("{} of {whole}", percent(lacking / all, 0))))
