@@ -161,13 +161,13 @@ pub(crate) fn inspect_photos(
     let stored = Stored { root: output.root.clone(), inspection, contents, models };
     output.set_measured((!log.is_empty()).then_some(&stored.inspection))?;
     stored.write_contents(output)?;
+    drop(writing);
+    let _stage = progress::stage("Writing reports");
     let mut inspection = stored.reviewed(output, &log, &brief).inspection;
     if was_briefed && options.brief.project.is_none() && options.brief.standard.is_none() {
         let message = "the last report had a --project or a --standard, and this one has neither; `hairline review` also takes them";
         inspection.warnings.push(WarningKind::Grading.because(message));
     }
-    drop(writing);
-    let _stage = progress::stage("Writing reports");
     publish(output, &stored, &inspection)?;
     held.commit()?;
     Ok(inspection)

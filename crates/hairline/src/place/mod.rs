@@ -96,7 +96,8 @@ pub(crate) fn place(
         let other = alongside.as_ref().map_or(0, |other| (other.working_bytes)(header));
         other.max(describing_bytes(header))
     };
-    let mut photos = for_each_photo("Reading photos", files, job.memory, working_bytes, |_, source| {
+    let label = if alongside.is_some() { "Finding cracks" } else { "Reading photos" };
+    let mut photos = for_each_photo(label, files, job.memory, working_bytes, |_, source| {
         alongside.as_ref().map_or(Ok(()), |other| (other.work)(source))?;
         describe(source, &output.cache, needs_targets)
     })?;

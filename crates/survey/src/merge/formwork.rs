@@ -29,7 +29,8 @@ impl Jury<'_> {
             for run in suspect.chunk_by(|a, b| a == b) {
                 let end = (start + STRETCH * run.len()).min(chain.len());
                 let line = &chain[start..end];
-                let tolerance_px = 2.0 * STRAIGHT_PX / self.spot(line[0]).facing;
+                let tolerance_px =
+                    2.0 * STRAIGHT_PX * self.spot(line[0]).size_across / self.spot(line[0]).pixel_size;
                 if run[0]
                     && self.length_px(line) >= STRAIGHT_LENGTH_PX
                     && self.is_straight(line, tolerance_px)
@@ -61,6 +62,27 @@ impl Jury<'_> {
                 && self.is_straight(chain, STRAIGHT_PX / 2.0)
                 && mostly(Votes::disagree)
         }
+    }
+
+    pub fn was_cut(&self, nodes: &[usize]) -> bool {
+        nodes.iter().any(|&node| self.evidence.web.nodes[node].was_cut)
+    }
+
+    /// The length of a chain's tips that are faint and ruler-straight. No photo can say whether a crack that runs
+    /// into a form line goes on along it.
+    pub fn ruled_ends_px(&self, chain: &[usize]) -> f64 {
+        let from_tip = |chain: Vec<usize>| {
+            let starts = (2..=chain.len() / STRETCH).map(|stretches| &chain[..stretches * STRETCH]);
+            let is_ruled = |start: &&[usize]| {
+                self.is_narrower(&start[start.len() - 2 * STRETCH..], FORM_LINE_PX)
+                    && self.is_straight(start, STRAIGHT_PX / 2.0)
+            };
+            let length = starts.take_while(is_ruled).last().map_or(0.0, |start| self.length_px(start));
+            if length >= STRAIGHT_LENGTH_PX / 2.0 { length } else { 0.0 }
+        };
+        let both_ways = [chain.to_vec(), chain.iter().rev().copied().collect()];
+        let tips = both_ways.into_iter().filter(|chain| self.evidence.web.nodes[chain[0]].links.len() <= 2);
+        tips.map(from_tip).sum::<f64>().min(self.length_px(chain))
     }
 
     pub fn is_roughly_straight(&self, chain: &[usize]) -> bool {

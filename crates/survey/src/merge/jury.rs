@@ -41,7 +41,7 @@ impl Votes {
     }
 
     pub fn are_split(&self) -> bool {
-        self.peers > 0
+        self.peers > 0 && 4 * self.peers >= self.showing
     }
 
     /// For a line so faint that no photo was bound to resolve it.
@@ -124,7 +124,7 @@ impl<'a> Jury<'a> {
             let blur = photo.eye.blur_px.map_or(f64::INFINITY, |blur| pixel_size * f64::from(blur));
             let is_better = blur <= finest;
             votes.against += usize::from(resolves || is_better);
-            votes.peers += usize::from(blur <= AS_GOOD * finest);
+            votes.peers += usize::from(blur / AS_GOOD <= finest);
             votes.better += usize::from(is_better);
         }
         votes

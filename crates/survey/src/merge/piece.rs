@@ -35,7 +35,8 @@ pub(super) type Witnesses = HashMap<usize, Vec<Witness>>;
 impl Evidence<'_> {
     pub fn crack(&self, piece @ Piece { nodes, traces, .. }: &Piece) -> Option<Crack> {
         let jury = Jury::new(self, piece);
-        let (Verdict { chains, reason, disputed_share }, witnesses) = (jury.verdict(nodes), &jury.witnesses);
+        let (Verdict { chains, reason, disputed_share, ruled_share }, witnesses) =
+            (jury.verdict(nodes), &jury.witnesses);
         if chains.is_empty() || traces.is_empty() {
             return None;
         }
@@ -58,10 +59,17 @@ impl Evidence<'_> {
 
         let mut crack =
             Crack { reason, ..Crack::along(&lines, &figures, pixel, self.site.relative_uncertainty) };
-        crack.length_uncertainty_mm =
-            crack.length_uncertainty_mm.map(|own| rounded(own.hypot(disputed_share * figures.length), 2));
+        crack.length_uncertainty_mm = crack
+            .length_uncertainty_mm
+            .map(|own| rounded(own.hypot(disputed_share.max(ruled_share) * figures.length), 2));
         if disputed_share > 0.1 {
             crack.notes.push("the photos disagree on where it ends".into());
+        }
+        if ruled_share > 0.1 {
+            crack.notes.push("it ends in a faint, straight line, which may be a form line".into());
+        }
+        if crack.reason.is_none() && jury.was_cut(nodes) {
+            crack.notes.push("it meets a straight line that few photos show, so it may be longer".into());
         }
         crack.note_widths(&figures);
         if self.runs_out_of_sight(&chains, witnesses) {

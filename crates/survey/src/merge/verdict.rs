@@ -16,6 +16,7 @@ const MOST_OVERRUN_PAIRS: usize = 12;
 const MOST_VOTES: usize = 100;
 type Chain = Vec<usize>;
 
+#[derive(Default)]
 pub(super) struct Verdict {
     /// Those that stand.
     pub chains: Vec<Chain>,
@@ -23,19 +24,21 @@ pub(super) struct Verdict {
     pub reason: Option<String>,
     /// How much longer or shorter it would be if the photos that disagree were right.
     pub disputed_share: f64,
+    /// How much of it is at its ends, and looks like a form line.
+    pub ruled_share: f64,
 }
 
 impl Jury<'_> {
     pub fn verdict(&self, nodes: &[usize]) -> Verdict {
         let whole = self.pruned(nodes, false);
         let doubted =
-            |chains, reason: &str| Verdict { chains, reason: Some(reason.into()), disputed_share: 0.0 };
+            |chains, reason: &str| Verdict { chains, reason: Some(reason.into()), ..Verdict::default() };
         let located = |node: &&usize| self.spot(**node).on_mesh || self.witnesses[*node].len() > 1;
         if 2 * nodes.iter().filter(located).count() < nodes.len() {
             return doubted(whole, "it lies off the modelled surface, and no second photo confirms it there");
         }
         if self.evidence.site.origin != Origin::Network {
-            return Verdict { chains: whole, reason: None, disputed_share: 0.0 };
+            return Verdict { chains: whole, ..Verdict::default() };
         }
         let kept = self.pruned(nodes, true);
         let stretches: Vec<_> = kept.iter().flat_map(|chain| chain.chunks(STRETCH)).collect();
@@ -60,7 +63,7 @@ impl Jury<'_> {
         if is_lone && is_narrower(FAINT_PX) && kept_px < SHORT_PX {
             return doubted(kept, "it is short and faint, and only one photo shows it");
         }
-        let is_remnant = nodes.iter().any(|&node| self.evidence.web.nodes[node].was_cut);
+        let is_remnant = self.was_cut(nodes) && is_narrower(FAINT_PX);
         if kept.iter().all(|chain| self.is_form_line(chain) || is_remnant && self.is_roughly_straight(chain))
         {
             return doubted(kept, "it is as straight as a ruler, like a form line or a joint");
@@ -73,8 +76,9 @@ impl Jury<'_> {
             .filter(|stretch| !standing.contains(&stretch[stretch.len() / 2]));
         let doubtful = trimmed.filter(|stretch| !self.is_narrower(stretch, FORM_LINE_PX)).count() as f64
             / stretches.len() as f64;
+        let ruled_share = kept.iter().map(|chain| self.ruled_ends_px(chain)).sum::<f64>() / kept_px;
         let disputed_share = share(Votes::disagree).max(doubtful);
-        Verdict { chains: kept, reason: None, disputed_share }
+        Verdict { chains: kept, reason: None, disputed_share, ruled_share }
     }
 
     /// Without the stubs that merging leaves and, if `strict`, without the ends that other photos contradict.
