@@ -26,16 +26,22 @@ function inputFor({ name, choices, hints, lines, optional, value = "" }) {
   return [element("input", { ...attributes, type: "text", value, list: `hints-${name}`, autocomplete: "off" }), element("datalist", { id: `hints-${name}` }, ...options(hints ?? []))];
 }
 
-/** Stays open until `submit` succeeds with the values, so that a refusal loses no typing. Blank ones are null. */
-function ask(title, fields, submit, explanation = null) {
+/**
+ * Stays open until `submit` succeeds with the values, so that a refusal loses no typing. Blank ones are null.
+ * `caution` gives a text about the values as they are typed.
+ */
+function ask(title, fields, submit, explanation = null, caution = null) {
+  const values = () => Object.fromEntries([...new FormData(form)].map(([name, value]) => [name, value.trim() || null]));
+  const remark = caution && element("strong", { "aria-live": "polite" });
+  const input = () => remark?.replaceChildren(caution(values()));
   const problem = element("ul", { class: "notices" });
   const send = async (event) => {
     event.preventDefault();
     if (form.inert) return;
-    const values = Object.fromEntries([...new FormData(form)].map(([name, value]) => [name, value.trim() || null]));
+    const given = values();
     form.inert = true;
     try {
-      await submit(values);
+      await submit(given);
       dialog.close();
     } catch (error) {
       problem.replaceChildren(element("li", { class: "serious" }, sentence(error.message)));
@@ -44,7 +50,8 @@ function ask(title, fields, submit, explanation = null) {
   };
   const labels = fields.map((field) => element("label", {}, field.label, ...inputFor(field)));
   const buttons = toolRow(toolButton("Cancel", () => dialog.close()), element("button", {}, "Save"));
-  const form = element("form", { submit: send }, element("h3", {}, title), explanation && element("p", { class: "muted" }, explanation), ...labels, problem, buttons);
+  const form = element("form", { submit: send, input }, element("h3", {}, title), explanation && element("p", { class: "muted" }, explanation), ...labels, remark, problem, buttons);
+  input();
   const dialog = element("dialog", { class: "ask", "aria-label": title, close: () => dialog.remove() }, form);
   document.body.appendChild(dialog).showModal();
 }

@@ -48,7 +48,11 @@ function askSignature(role) {
   ].filter(([count]) => count);
   const explanation = [...open.map(([count, noun, what]) => `${counted(count, noun)} ${count === 1 ? "has" : "have"} ${what}.`), "Any later change to the results voids the signature."].join(" ");
   const newest = DATA.review.edits.at(-1)?.number ?? 0;
-  ask(`Sign as the ${role}`, [{ name: "who", label: "Your name", value: DATA.project[role] ?? byId("who").value }], ({ who }) => sendEdit({ action: "sign", role, who, newest }), explanation);
+  const [named, other] = [DATA.project[role], role === "inspector" ? "checker" : "inspector"];
+  const otherName = DATA.review.signatures.find((signature) => signature.role === other)?.name ?? DATA.project[other];
+  const caution = ({ who }) =>
+    [named && who !== named && `The project file names ${named} as the ${role}.`, who && who === otherName && `${who} is the ${other}; the inspector and the checker must be two people.`].filter(Boolean).join(" ");
+  ask(`Sign as the ${role}`, [{ name: "who", label: "Your name", value: byId("who").value }], ({ who }) => sendEdit({ action: "sign", role, who, newest }), explanation, caution);
 }
 
 TOOLS.record = () => {
