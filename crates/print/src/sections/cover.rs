@@ -1,11 +1,13 @@
 //! The first page: which bridge it is, and what was found.
 
-use hairline_survey::Status;
+use hairline_survey::{Role, Status};
 
 use super::{Report, Verdict, cards, coverage, findings};
 use crate::crops::CROP_SHAPE;
-use crate::paper::{Area, BODY, CAPTION, Cell, Colour, Flow, GROUND, MARGIN, MUTED, NAVY, RED, WHITE};
-use crate::wording::{DRAFT, counted, joined};
+use crate::paper::{
+    ACCENT, Area, BODY, CAPTION, Cell, Colour, Flow, GROUND, MARGIN, MUTED, NAVY, RED, WHITE,
+};
+use crate::wording::{DRAFT, counted, joined, moment};
 
 const PALE: Colour = [176, 198, 226];
 const UNNAMED: &str = "This is the name of the photos' folder. A project file can name the bridge.";
@@ -47,9 +49,9 @@ fn band(flow: &mut Flow, report: &Report) {
     let mut pen = flow.pen();
     pen.page.fill(Area::new(0.0, 0.0, paper, height), NAVY);
     pen.write([MARGIN, 48.0], 0.0, "CRACK INSPECTION REPORT", BODY.sized(10.0).strong().coloured(PALE));
-    if !report.inspection.review.signed_off {
-        pen.badge([MARGIN + width, 48.0], DRAFT, 9.0, RED.ink);
-    }
+    let (state, ground) =
+        if report.inspection.review.signed_off { ("SIGNED", ACCENT) } else { (DRAFT, RED.ink) };
+    pen.badge([MARGIN + width, 48.0], state, 9.0, ground);
     for (index, line) in lines.iter().enumerate() {
         pen.page.text([MARGIN, 53.0 + (index + 1) as f32 * 1.2 * style.size], 0.0, line.clone(), WHITE);
     }
@@ -119,6 +121,15 @@ fn identity(flow: &mut Flow, report: &Report) {
     let given = |text: Option<&String>| {
         text.filter(|text| !text.is_empty()).map_or(Cell::from("not given").coloured(MUTED), Cell::from)
     };
+    let person = |role: Role, named: Option<&String>| match inspection
+        .review
+        .signatures
+        .iter()
+        .rfind(|signature| signature.role == role)
+    {
+        Some(signature) => Cell::from(format!("{}, signed {}", signature.name, moment(&signature.when))),
+        None => given(named),
+    };
     let weather = joined(
         [project.weather.clone(), project.temperature_c.map(|celsius| report.units.temperature(celsius))],
         ", ",
@@ -133,8 +144,8 @@ fn identity(flow: &mut Flow, report: &Report) {
         ("Inspection", given(project.inspection_type.as_ref())),
         ("Date", given(project.date.as_ref())),
         ("Weather", given(Some(&weather))),
-        ("Inspector", given(project.inspector.as_ref())),
-        ("Checker", given(project.checker.as_ref())),
+        ("Inspector", person(Role::Inspector, project.inspector.as_ref())),
+        ("Checker", person(Role::Checker, project.checker.as_ref())),
         ("Standard", given(Some(&standards))),
         ("Photos", format!("{used} used, {} skipped", inspection.photos.len() - used).into()),
     ];
