@@ -73,6 +73,9 @@ pub fn replay(log: &Log, bench: &Bench) -> Reviewed {
         inspection.warnings.extend((!numbers.is_empty()).then(|| WarningKind::Review.because(message)));
     }
     inspection.review.edits = records;
+    inspection
+        .warnings
+        .extend(inspection.review.voided().map(|message| WarningKind::Review.because(message)));
     Reviewed { inspection, boxes: brief.project.elements[bench.brief.project.elements.len()..].into() }
 }
 
@@ -88,7 +91,7 @@ fn sign(inspection: &mut Inspection, standing: &mut [(&Edit, &mut EditRecord)]) 
                 when: edit.when.clone(),
             });
         } else {
-            misfit(record, "the results have changed since".into());
+            misfit(record, "the signature is void, because the results have changed since".into());
         }
     }
     let has = |role| inspection.review.signatures.iter().any(|signature| signature.role == role);

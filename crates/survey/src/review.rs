@@ -1,5 +1,7 @@
 //! What `inspection.json` records of an engineer's review.
 
+use std::collections::BTreeSet;
+
 use serde::{Deserialize, Serialize};
 
 use crate::WIDTH_BREAKS_MM;
@@ -37,6 +39,33 @@ pub struct EditRecord {
     pub status: EditStatus,
     /// Why it is not applied.
     pub problem: Option<String>,
+}
+
+impl ReviewRecord {
+    /// How many edits no longer fit. A void signature is not one of them.
+    pub fn misfits(&self) -> usize {
+        self.edits
+            .iter()
+            .filter(|edit| edit.status == EditStatus::NoLongerFits && edit.action != "sign")
+            .count()
+    }
+
+    /// What to say if a change of the results has made a signed report a draft again.
+    pub fn voided(&self) -> Option<String> {
+        let void =
+            self.edits.iter().filter(|edit| edit.status == EditStatus::NoLongerFits && edit.action == "sign");
+        let names: BTreeSet<&str> = void
+            .map(|edit| edit.who.as_str())
+            .filter(|who| self.signatures.iter().all(|signature| signature.name != *who))
+            .collect();
+        let subject = match Vec::from_iter(names).as_slice() {
+            [] => return None,
+            [name] => format!("the signature of {name} is"),
+            names => format!("the signatures of {} are", names.join(" and ")),
+        };
+        (!self.signed_off)
+            .then(|| format!("{subject} void, because the results have changed since the signing"))
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]

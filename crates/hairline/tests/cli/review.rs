@@ -217,7 +217,9 @@ fn a_signature_holds_only_for_what_was_signed() {
     let sign = |role, newest| json!({ "action": "sign", "role": role, "newest": newest });
     assert!(edited(&folder, &[sign("inspector", 0)]).review.signed_off);
     assert!(folder.inspect(FLAGS).inspection.review.signed_off);
-    assert!(!folder.inspect(&FLAGS.replace("0.1mm", "0.11mm")).inspection.review.signed_off);
+    let rescaled = folder.inspect(&FLAGS.replace("0.1mm", "0.11mm"));
+    assert!(!rescaled.inspection.review.signed_off);
+    assert!(rescaled.stderr.contains("the signature of inspector is void"), "{}", rescaled.stderr);
     folder.inspect(FLAGS);
     assert!(!edited(&folder, &[on("C001", "seal")]).review.signed_off);
     assert!(edited(&folder, &[json!({ "action": "undo", "edit": 2 })]).review.signed_off);

@@ -37,8 +37,9 @@ pub fn write(flow: &mut Flow, report: &Report) {
     if review.edits.is_empty() {
         return flow.paragraph("Nothing has been edited: the results are the program's own.");
     }
-    let misfits = review.edits.iter().filter(|edit| edit.status == EditStatus::NoLongerFits).count();
-    if let Some(misfits) = some(misfits, "edit, in red, no longer fits", "edits, in red, no longer fit") {
+    if let Some(misfits) =
+        some(review.misfits(), "edit, in red, no longer fits", "edits, in red, no longer fit")
+    {
         flow.notice(RED, &format!("{misfits} the cracks of this run. The results leave such edits out."));
     }
     let grid =

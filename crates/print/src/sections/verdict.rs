@@ -1,9 +1,9 @@
 //! The inspection in a headline and a few sentences.
 
-use hairline_survey::{Crack, EditStatus, Inspection, Status};
+use hairline_survey::{Crack, Inspection, Status};
 
 use crate::paper::{AMBER, BLUE, RED, Tint};
-use crate::wording::{Finding, counted, joined, some};
+use crate::wording::{Finding, counted, joined, sentence, some};
 
 pub struct Verdict {
     pub tint: Tint,
@@ -42,7 +42,6 @@ impl Verdict {
             (if doubtful > 0 { AMBER } else { BLUE }, format!("{found}, none graded as a concern"))
         };
 
-        let misfits = inspection.review.edits.iter().filter(|edit| edit.status == EditStatus::NoLongerFits);
         let skipped = inspection.photos.iter().filter(|photo| photo.status == Status::Skipped);
         let (urgent, apart) =
             (count(&|crack| crack.urgent.is_some()), count(&|crack| !inspection.is_in_totals(crack)));
@@ -70,7 +69,8 @@ impl Verdict {
                 "cracks lie off the model, outside the totals.",
             ),
             some(skipped.count(), "photo was skipped.", "photos were skipped."),
-            some(misfits.count(), "edit no longer fits.", "edits no longer fit."),
+            inspection.review.voided().map(|message| sentence(&message)),
+            some(inspection.review.misfits(), "edit no longer fits.", "edits no longer fit."),
             some(super::warnings::all(inspection).len(), "warning must be read.", "warnings must be read."),
             Some(
                 "What was not inspected is not known to be sound, and photos do not show every defect."
