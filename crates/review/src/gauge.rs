@@ -2,7 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use hairline_survey::{BiasCorrection, Crack, GaugeCheck, GaugeReading, Inspection, rounded, width_class};
+use hairline_survey::{
+    BiasCorrection, Crack, GaugeCheck, GaugeReading, Inspection, Warning, WarningKind, rounded, width_class,
+};
 
 const LEAST_CRACKS: usize = 3;
 /// Of a reading in steps of 0.05 mm.
@@ -11,6 +13,8 @@ const GAUGE_SIGMA_MM: f64 = 0.015;
 const REACH: f64 = 2.0;
 /// A camera's bias is never larger; a wrong unit or a wrong scale is.
 const MOST_FACTOR: f64 = 2.0;
+const OUTSIDE: &str =
+    "a gauge reading lay outside its interval, which now covers it; overrule the width if the gauge is right";
 
 fn camera_of(crack: &Crack, inspection: &Inspection) -> Option<String> {
     inspection.photos.iter().find(|photo| photo.file == crack.sightings[0].photo)?.camera.clone()
@@ -115,8 +119,31 @@ pub(crate) fn heed(crack: &mut Crack, check: &GaugeCheck, inspection: &Inspectio
     if let Some(uncertainty) = crack.width_uncertainty_mm.as_mut().filter(|uncertainty| **uncertainty < worst)
     {
         *uncertainty = rounded(worst, 4);
-        crack.notes.push("a gauge reading lay outside its interval, which now covers it; overrule the width if the gauge is right".into());
+        crack.notes.push(OUTSIDE.into());
     }
+}
+
+/// For a heeded and graded crack whose readings lay outside its interval, or may mean a worse grade.
+pub(crate) fn contradiction(crack: &Crack, inspection: &Inspection) -> Option<Warning> {
+    let width = crack.max_width_mm.filter(|_| !crack.review.width_overruled)?;
+    let readings =
+        inspection.review.gauge.as_ref()?.readings.iter().filter(|reading| reading.crack == crack.id);
+    let widest = readings.map(|reading| reading.gauge_mm).reduce(f64::max)?;
+    let may_be_worse =
+        crack.grade.as_ref().is_some_and(|grade| grade.doubtful && grade.range.last() != Some(&grade.label));
+    let finding = if crack.notes.iter().any(|note| note == OUTSIDE) {
+        "contradicts the photos"
+    } else if widest > width && may_be_worse {
+        "may mean a worse grade"
+    } else {
+        return None;
+    };
+    let [read, measured] = [widest, width].map(|mm| inspection.project.units.width().text(mm));
+    Some(WarningKind::Review.because(format!(
+        "a gauge reading on {} {finding}: the gauge read up to {read}, and the report goes by a maximum of {measured}; \
+         if the gauge is right, overrule the width in `hairline review`",
+        crack.id
+    )))
 }
 
 fn correct(

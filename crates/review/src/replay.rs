@@ -63,6 +63,9 @@ pub fn replay(log: &Log, bench: &Bench) -> Reviewed {
     sign(&mut inspection, &mut standing);
 
     inspection.warnings.retain(|warning| warning.kind != WarningKind::Review);
+    let cracks = inspection.cracks.iter().flatten();
+    let contradictions = Vec::from_iter(cracks.filter_map(|crack| gauge::contradiction(crack, &inspection)));
+    inspection.warnings.extend(contradictions);
     for (status, outcome) in [
         (EditStatus::NoLongerFits, "edits that no longer fit, and were not applied"),
         (EditStatus::Pending, "edits that take effect when `hairline inspect` runs again"),

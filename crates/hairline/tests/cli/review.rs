@@ -187,6 +187,7 @@ fn readings_on_hairlines_leave_a_wide_crack_alone_and_one_that_contradicts_a_gra
     assert_eq!(crack(&after, "C004").max_width_mm, crack(&before, "C004").max_width_mm);
     let after = edited(&folder, &[json!({ "action": "undo", "edit": 4 }), reading("C001", "1.5 mm")]);
     assert_eq!(crack(&after, "C001").grade.as_ref().unwrap().range, ["CS1", "CS3"]);
+    assert!(after.warnings.iter().any(|warning| warning.message.contains("on C001 contradicts the photos")));
 }
 
 #[test]
