@@ -2,6 +2,9 @@
 
 use hairline_geodesy::CrsError;
 
+const NO_TAKE_OFF: &str = ", and no place near it is fit either; add photos of the site from above \
+    (hairline plan overview), or get a shot list with --by-hand";
+
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 pub enum Refusal {
     #[error(
@@ -34,7 +37,7 @@ pub enum Refusal {
         range_deg[0], range_deg[1]
     )]
     Gimbal { needed_deg: f64, range_deg: [f64; 2] },
-    #[error("the take-off point {why}{}", instead.as_ref().map_or(String::new(), |place| format!("; {place} would do")))]
+    #[error("the take-off point {why}{}", instead.as_ref().map_or(NO_TAKE_OFF.to_string(), |place| format!("; {place} would do")))]
     TakeOff { why: &'static str, instead: Option<String> },
     #[error(
         "the model rises {model_m:.1} m above the take-off point, which is more than the --obstacle-height of \
