@@ -16,10 +16,10 @@ use crate::wording::{class_name, counted, extent, fine, joined, percent, range, 
 const NO_SCALE: &str = "Without a scale, sizes are in pixels and there is no grade. To get one, give the size of a \
     pixel (--gsd 0.25mm) or the camera's distance (--distance 2m), photograph printed tags (hairline targets), or \
     give a model control points (--gcp) or scale bars (--scale-bars).";
-/// The last row of the table of widths in `docs/measuring.md`.
+/// The held-out row of the table of widths in `docs/measuring.md`.
 const VALIDATION: &str = "On 489 profiles of real cracks, 0.05 to 0.85 mm wide by gauge, this method is off by \
-    0.026 mm on average, and 96 % of the readings lie inside its interval. Its constants were fitted to those \
-    profiles, and another camera can read narrow or wide, so check a few cracks on site.";
+    0.027 mm on average, and 95 % of the readings lie inside its interval. Each of the four sites was measured \
+    with constants fitted to the other three. Another camera can read narrow or wide, so check a few cracks on site.";
 
 pub fn write(flow: &mut Flow, report: &Report) {
     let (inspection, units) = (report.inspection, report.units);
