@@ -63,7 +63,7 @@ function modelFacts({ id, frame, scale, coverage, photos }) {
     const classes = coverage.inspected_m2.map((value, index) => [element("span", {}, swatch(WIDTH_COLOURS[index]), classLabel(index, "mm")), value > 0 && area(value)]);
     facts.append(
       element("h3", {}, "Narrowest crack that could be found"),
-      element("dl", {}, ...definitions([...classes, ["Not inspected", area(coverage.not_inspected_m2)]])),
+      element("dl", {}, ...definitions([...classes, ["Not inspected, ground included", area(coverage.not_inspected_m2)]])),
       element("p", { class: "muted" }, "Areas are of the whole model, ground included. Whatever is missing from the model was not inspected either."),
     );
   }
