@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use hairline_geometry::median;
-use hairline_survey::rounded;
+use hairline_survey::{Verdict, rounded};
 use nalgebra::Vector3;
 
 use crate::absence::Other;
@@ -112,8 +112,12 @@ impl Matched<'_> {
             Ruler { mm: mm(0).or_else(|| mm(1)), pixel: pixels[0] }
         };
         let (along, across, tip) = (ruler(0), ruler(1), tip_uncertainty(pixels, None));
+        let later: Vec<_> = partners.iter().map(|&partner| after.cracks[partner]).collect();
+        // What an engineer says is no crack has neither grown nor stayed the same.
+        let stands = later.iter().any(|crack| crack.review.status != Some(Verdict::Rejected));
         let grown: f64 = extension.grown.iter().map(|dot| dot.length).sum();
-        let (is_longer, is_wider) = (grown > 0.0, widening.as_ref().is_some_and(Widening::counts));
+        let (is_longer, is_wider) =
+            (stands && grown > 0.0, stands && widening.as_ref().is_some_and(Widening::counts));
         let shared = tally.shared / tally.whole;
 
         let mut notes = Vec::new();
@@ -157,15 +161,14 @@ impl Matched<'_> {
                 why(tally.mostly(), 1)
             ));
         }
-        let later: Vec<_> = partners.iter().map(|&partner| after.cracks[partner]).collect();
-        notes.extend(
-            later[0]
-                .reason
-                .iter()
-                .map(|reason| format!("the later inspection leaves it unconfirmed: {reason}")),
-        );
+        let standing = if stands {
+            "the later inspection leaves it unconfirmed"
+        } else {
+            "the line was found again, but the later inspection does not count it as a crack"
+        };
+        notes.extend(later[0].reason.iter().map(|reason| format!("{standing}: {reason}")));
 
-        let change = match (is_longer || is_wider, shared >= LEAST_SHARED) {
+        let change = match (is_longer || is_wider, stands && shared >= LEAST_SHARED) {
             (true, _) => Kind::Grown,
             (false, true) => Kind::Unchanged,
             (false, false) => Kind::NotSeen,
@@ -180,14 +183,12 @@ impl Matched<'_> {
             id: before.cracks[crack].id.clone(),
             change,
             later_ids: later.iter().map(|crack| crack.id.clone()).collect(),
-            length_change: Some(along.amount(
-                if is_longer { grown } else { extension.short.min(tip) },
-                tip,
-                is_longer,
-                1,
-            )),
+            length_change: stands.then(|| {
+                along.amount(if is_longer { grown } else { extension.short.min(tip) }, tip, is_longer, 1)
+            }),
             width_change: widening
                 .as_ref()
+                .filter(|_| stands)
                 .map(|widening| across.amount(widening.change, widening.uncertainty, is_wider, 3)),
             centroid_shift: (change == Kind::Grown)
                 .then(|| self.centroid_shift(wider_pairs, along))
