@@ -83,11 +83,14 @@ impl Shown {
         self.with_interval(value, None)
     }
 
-    /// The interval is rounded outwards.
-    pub fn with_interval(self, value: f64, uncertainty: Option<f64>) -> String {
+    /// Half an interval, rounded outwards.
+    pub fn outwards(self, either_way: f64) -> String {
         let step = self.size / 10f64.powi(self.decimals as i32);
-        let interval = uncertainty
-            .map(|either_way| format!(" ± {}", self.number((either_way / step - 1e-9).ceil().abs() * step)));
+        self.number((either_way / step - 1e-9).ceil().abs() * step)
+    }
+
+    pub fn with_interval(self, value: f64, uncertainty: Option<f64>) -> String {
+        let interval = uncertainty.map(|either_way| format!(" ± {}", self.outwards(either_way)));
         format!("{}{} {}", self.number(value), interval.unwrap_or_default(), self.unit)
     }
 }

@@ -2,6 +2,7 @@ use std::path::PathBuf;
 
 use clap::Args;
 use hairline::Comparison;
+use hairline_survey::units::Shown;
 
 /// Render a small bridge with known cracks, inspect it, and print what was found beside the truth
 #[derive(Args)]
@@ -30,8 +31,10 @@ impl Demo {
 fn row(Comparison { true_mm, found }: &Comparison) -> String {
     let number =
         |value: Option<f64>, decimals: usize| value.map_or("-".into(), |value| format!("{value:.decimals$}"));
-    let interval = |value, uncertainty, decimals| {
-        format!("{} ± {}", number(value, decimals), number(uncertainty, decimals))
+    let interval = |value: Option<f64>, uncertainty: Option<f64>, decimals: usize| {
+        let shown = Shown { unit: "mm", size: 1.0, decimals };
+        let either_way = uncertainty.map_or("-".to_string(), |mm| shown.outwards(mm));
+        format!("{} ± {either_way}", number(value, decimals))
     };
     let (id, crack) = (found.as_ref().map_or("missed", |crack| &crack.id), found.clone().unwrap_or_default());
     let truth = |index: usize, decimals| number(true_mm.map(|values| values[index]), decimals);
