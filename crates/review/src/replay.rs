@@ -63,6 +63,9 @@ pub fn replay(log: &Log, bench: &Bench) -> Reviewed {
     sign(&mut inspection, &mut standing);
 
     inspection.warnings.retain(|warning| warning.kind != WarningKind::Review);
+    let cracks = inspection.cracks.iter().flatten();
+    let contradictions = Vec::from_iter(cracks.filter_map(|crack| gauge::contradiction(crack, &inspection)));
+    inspection.warnings.extend(contradictions);
     for (status, outcome) in [
         (EditStatus::NoLongerFits, "edits that no longer fit, and were not applied"),
         (EditStatus::Pending, "edits that take effect when `hairline inspect` runs again"),
@@ -73,6 +76,9 @@ pub fn replay(log: &Log, bench: &Bench) -> Reviewed {
         inspection.warnings.extend((!numbers.is_empty()).then(|| WarningKind::Review.because(message)));
     }
     inspection.review.edits = records;
+    inspection
+        .warnings
+        .extend(inspection.review.voided().map(|message| WarningKind::Review.because(message)));
     Reviewed { inspection, boxes: brief.project.elements[bench.brief.project.elements.len()..].into() }
 }
 
@@ -88,7 +94,7 @@ fn sign(inspection: &mut Inspection, standing: &mut [(&Edit, &mut EditRecord)]) 
                 when: edit.when.clone(),
             });
         } else {
-            misfit(record, "the results have changed since".into());
+            misfit(record, "the signature is void, because the results have changed since".into());
         }
     }
     let has = |role| inspection.review.signatures.iter().any(|signature| signature.role == role);

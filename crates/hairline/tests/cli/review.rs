@@ -187,6 +187,7 @@ fn readings_on_hairlines_leave_a_wide_crack_alone_and_one_that_contradicts_a_gra
     assert_eq!(crack(&after, "C004").max_width_mm, crack(&before, "C004").max_width_mm);
     let after = edited(&folder, &[json!({ "action": "undo", "edit": 4 }), reading("C001", "1.5 mm")]);
     assert_eq!(crack(&after, "C001").grade.as_ref().unwrap().range, ["CS1", "CS3"]);
+    assert!(after.warnings.iter().any(|warning| warning.message.contains("on C001 contradicts the photos")));
 }
 
 #[test]
@@ -217,7 +218,9 @@ fn a_signature_holds_only_for_what_was_signed() {
     let sign = |role, newest| json!({ "action": "sign", "role": role, "newest": newest });
     assert!(edited(&folder, &[sign("inspector", 0)]).review.signed_off);
     assert!(folder.inspect(FLAGS).inspection.review.signed_off);
-    assert!(!folder.inspect(&FLAGS.replace("0.1mm", "0.11mm")).inspection.review.signed_off);
+    let rescaled = folder.inspect(&FLAGS.replace("0.1mm", "0.11mm"));
+    assert!(!rescaled.inspection.review.signed_off);
+    assert!(rescaled.stderr.contains("the signature of inspector is void"), "{}", rescaled.stderr);
     folder.inspect(FLAGS);
     assert!(!edited(&folder, &[on("C001", "seal")]).review.signed_off);
     assert!(edited(&folder, &[json!({ "action": "undo", "edit": 2 })]).review.signed_off);
