@@ -22,9 +22,13 @@ use crate::progress::{progress_bar, stage};
 use crate::source::read_picture;
 
 const MATCHES: Stage = Stage { name: "matches", version: 1 };
-const MAPPING: Stage = Stage { name: "mapping", version: 1 };
+const MAPPING: Stage = Stage { name: "mapping", version: 2 };
 /// A file, its colours and its grey levels.
 const DECODING_BYTES_PER_PIXEL: usize = 5;
+
+/// Placing holds every keypoint, its matches and its tie point at once, whatever the budget.
+const BYTES_PER_FEATURE: usize = 90;
+const BASE_BYTES: usize = 100 << 20;
 
 /// A model before it has a scale and a position.
 pub(super) struct Mapped {
@@ -133,6 +137,13 @@ impl Usable<'_> {
 
     /// The pairs that overlap, and each photo's keypoints.
     fn matched_pairs(&self, priors: &Priors) -> Result<(Vec<MatchedPair>, Vec<Features>)> {
+        let needed = BASE_BYTES + BYTES_PER_FEATURE * self.feature_counts.iter().sum::<usize>();
+        if needed > self.job.memory {
+            let (photos, gib) = (self.keys.len(), needed as f64 / f64::from(1 << 30));
+            eprintln!(
+                "warning: placing {photos} photos takes about {gib:.1} GiB, which is more than --memory"
+            );
+        }
         let choosing = stage("Choosing pairs");
         let tried = select_pairs(priors, self);
         drop(choosing);

@@ -22,7 +22,7 @@ use patch::{Pixels, Placement, Template};
 use plan::{Plan, footprint};
 
 /// Photos are held in batches of this many pixels, a byte and a third each.
-const BATCH_PIXELS: usize = 400_000_000;
+const BATCH_PIXELS: usize = 300_000_000;
 const LEVELS: usize = 5;
 /// A feature's sigma grows with its size. A patch holds it whole when this much of the sigma is one pixel.
 const SIGMA_PER_STEP: f64 = 0.4;
@@ -63,6 +63,7 @@ pub fn refine(group: &mut Group, load: impl Fn(usize) -> Option<Grey> + Sync) {
     }
     let remeasured = points.into_iter().map(|point| point.finish(model)).collect();
     group.model.points = keeping_weak_links(&model.points, remeasured);
+    hairline_kernels::release_freed_memory();
     calibrate(group, 1e-4);
 }
 
