@@ -74,11 +74,11 @@ impl Jury<'_> {
         let from_tip = |chain: Vec<usize>| {
             let starts = (2..=chain.len() / STRETCH).map(|stretches| &chain[..stretches * STRETCH]);
             let is_ruled = |start: &&[usize]| {
-                self.is_narrower(&start[start.len() - 2 * STRETCH..], FORM_LINE_PX)
+                self.is_narrower(&start[start.len() - 2 * STRETCH..], FAINT_PX)
                     && self.is_straight(start, STRAIGHT_PX / 2.0)
             };
             let length = starts.take_while(is_ruled).last().map_or(0.0, |start| self.length_px(start));
-            if length >= STRAIGHT_LENGTH_PX / 2.0 { length } else { 0.0 }
+            if length >= STRAIGHT_LENGTH_PX { length } else { 0.0 }
         };
         let both_ways = [chain.to_vec(), chain.iter().rev().copied().collect()];
         let tips = both_ways.into_iter().filter(|chain| self.evidence.web.nodes[chain[0]].links.len() <= 2);
