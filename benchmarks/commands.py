@@ -25,7 +25,6 @@ from timing import Cost, waited
 
 BUILD = ["cargo", "build", "--release", "-p", "hairline", "-p", "hairline-net", "--bins", "--examples"]
 FLIGHT = ["--camera", "mavic-3e-tele", "--crack", "0.3mm"]
-SITE = ["--rtk", "--take-off", "48.8648,14.0632", "--obstacle-height", "10m"]
 
 
 def fresh(bench: Bench, name: str) -> Path:
@@ -91,7 +90,7 @@ def after_inspecting(bench: Bench, name: str, inspect: list[object], out: Path) 
         wall_row(f"{name}: the report's {what}", float(seconds), "Chromium, no GPU")
     compare = ["compare", out, out, "-o", fresh(bench, "changes")]
     row(f"{name}: `compare` with itself", "hairline", bench.run(bench.hairline, *compare))
-    plan = ["plan", "cover", out, *FLIGHT, *SITE, "--no-traffic", "-o", fresh(bench, "plan")]
+    plan = ["plan", "cover", out, *FLIGHT, "--by-hand", "--no-traffic", "-o", fresh(bench, "plan")]
     row(f"{name}: `plan cover`", "hairline", bench.run(bench.hairline, *plan))
     review(bench, name, out)
 

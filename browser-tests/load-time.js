@@ -7,7 +7,7 @@ const browser = await launch();
 const { page, problems } = await newPage(browser);
 const start = performance.now();
 const seconds = () => ((performance.now() - start) / 1000).toFixed(2);
-await page.goto(pathToFileURL(process.argv[2]).href);
+await page.goto(pathToFileURL(process.argv[2]).href, { waitUntil: "commit" });
 await page.waitForSelector("tr[data-id]");
 const table = seconds();
 await page.waitForFunction(() => document.querySelector(".stage")?.view?.ready, null, { timeout: 0 });

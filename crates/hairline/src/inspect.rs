@@ -100,9 +100,10 @@ pub(crate) fn inspect_photos(
     let measuring = progress::stage("Measuring");
     let (mut cracks, mut coverage, mut is_measured) = (Vec::new(), Vec::new(), vec![false; files.len()]);
     for ((placed, surface), record) in models.iter().zip(&surfaces).zip(&mut inspection.models) {
-        let inspected = Inspected { files, sights: &sights, records: &inspection.photos, origin };
+        let inspected =
+            Inspected { files, sights: &sights, records: &inspection.photos, origin, cache: &output.cache };
         let (found, covered) = match surface.warning() {
-            None => inspected.measure_on(placed, surface, limit_known),
+            None => inspected.measure_on(placed, surface, limit_known)?,
             Some(_) => Default::default(),
         };
         record.warnings.extend(surface.warning());

@@ -1,5 +1,6 @@
 //! Measuring on a model: its scale from the photos where it has no better, its cracks and its coverage.
 
+use anyhow::Result;
 use hairline_control::{Notice, Scale};
 use hairline_geometry::median;
 use hairline_survey::{
@@ -8,11 +9,13 @@ use hairline_survey::{
 };
 use nalgebra::{Similarity3, Vector3};
 
+use crate::cache::{Cache, Stage};
 use crate::discover::PhotoFile;
 use crate::place::PlacedModel;
 use crate::sight::Sight;
 use crate::surface::Surface;
 
+const MEASURED: Stage = Stage { name: "measured", version: 1 };
 /// Photos whose own scales differ by more than this cannot all have been taken as the user said.
 const UNEVEN: f64 = 0.08;
 const DISAGREEMENT: f64 = 0.05;
@@ -100,6 +103,7 @@ pub(crate) struct Inspected<'a> {
     pub sights: &'a [Result<Sight, String>],
     pub records: &'a [PhotoRecord],
     pub origin: Origin,
+    pub cache: &'a Cache,
 }
 
 impl Inspected<'_> {
@@ -109,7 +113,7 @@ impl Inspected<'_> {
         placed: &PlacedModel,
         surface: &Surface,
         limit_known: bool,
-    ) -> (Vec<Crack>, Vec<Coverage>) {
+    ) -> Result<(Vec<Crack>, Vec<Coverage>)> {
         let photo = |(view, photo): (usize, usize)| {
             let Sight { look, traces, .. } = self.sights[photo].as_ref().ok()?;
             let eye = Eye {
@@ -128,6 +132,18 @@ impl Inspected<'_> {
             Site { photos: &photos, surface: &surface.caster, relative_uncertainty, origin: self.origin };
         let eyes: Vec<_> = photos.iter().map(|photo| photo.eye).collect();
         let covered = limit_known && relative_uncertainty.is_some();
-        (site.cracks(), if covered { coverage(&surface.caster, &eyes) } else { Vec::new() })
+        let inputs = |PlacedPhoto { name, eye, .. }: &PlacedPhoto| {
+            let traces =
+                self.sights[placed.model.views[eye.view].photo].as_ref().map(|sight| &sight.traces_key);
+            (name.to_string(), traces.ok(), eye.orientation, eye.blur_px, eye.detection_limit_px)
+        };
+        let inputs = Vec::from_iter(photos.iter().map(inputs));
+        let key = MEASURED.key(&(&surface.key, inputs, relative_uncertainty, self.origin as u8, covered));
+        // As JSON, since a crack leaves out fields, which the cache's own format cannot read back.
+        let (cracks, coverage): (String, _) = self.cache.get_or_compute(&key, || {
+            let coverage = if covered { coverage(&surface.caster, &eyes) } else { Vec::new() };
+            anyhow::Ok((serde_json::to_string(&site.cracks())?, coverage))
+        })?;
+        Ok((serde_json::from_str(&cracks)?, coverage))
     }
 }

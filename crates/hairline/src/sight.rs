@@ -58,6 +58,7 @@ pub(crate) struct Sight {
     pub hash: String,
     pub look: Look,
     pub traces: Vec<Trace>,
+    pub traces_key: Key,
     pub pictures: PictureLayout,
 }
 
@@ -100,7 +101,7 @@ pub(crate) fn sight(
         }
     };
     let pictures = pictures(source, &PICTURES.key(&key), &traces, output)?;
-    Ok(Sight { hash: source.hash.clone(), look, traces, pictures })
+    Ok(Sight { hash: source.hash.clone(), look, traces, traces_key: key, pictures })
 }
 
 /// The pictures go straight into the report, so only their layout is cached.

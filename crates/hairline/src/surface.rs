@@ -34,6 +34,8 @@ pub struct SurfaceOptions {
 
 /// In the model's frame. It is empty if no photos could be matched densely.
 pub(crate) struct Surface {
+    /// Of the mesh, and so of the model.
+    pub key: Key,
     /// Holds the mesh.
     pub caster: RayCaster,
     pub texture: Texture,
@@ -104,7 +106,7 @@ impl SurfaceJob<'_> {
         let texture: Texture =
             self.cache.get_or_compute(&TEXTURE.key(&key), || self.texture(&caster, &views))?;
         let cloud = cloud.unwrap_or_else(|| texture.cloud(caster.mesh()));
-        Ok(Surface { caster, texture, cloud })
+        Ok(Surface { key, caster, texture, cloud })
     }
 
     /// Also gives the views that have depth maps. These are cached until the mesh is made, for a run that

@@ -36,5 +36,5 @@ pub use priors::{Capture, Priors};
 pub use refine::refine;
 pub use retrieval::{FeatureStore, Resemblance, resemblances};
 
-/// The most photos in one job. Each keeps about 1 MiB in memory, and a few steps look at every pair.
+/// The most photos in one job. Each keeps about half a MiB in memory, and a few steps look at every pair.
 pub const MAX_PHOTOS: usize = 10_000;

@@ -11,7 +11,7 @@ use crate::{Eye, WIDTH_BREAKS_MM, rounded, width_class};
 const RUN: usize = 128;
 
 /// Sizes are in thousandths of the model's unit, which are millimetres if it has a scale.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Coverage {
     /// Those that saw it within 70° of square-on.
     pub photos: u16,

@@ -13,6 +13,7 @@ use std::collections::BTreeMap;
 use hairline_crack::Trace;
 use hairline_geometry::SightCone;
 use hairline_surface::RayCaster;
+use rayon::iter::Either;
 use rayon::prelude::*;
 
 use self::jury::Jury;
@@ -107,17 +108,33 @@ impl Site<'_> {
 
         let cones =
             Vec::from_iter(self.photos.iter().map(|photo| SightCone::of(photo.eye.model, photo.eye.view)));
-        if self.origin == Origin::Network {
-            let evidence =
-                Evidence { site: self, web: &web, lifted: &lifted, finders: &finders, cones: &cones };
-            let false_links = |piece: &Piece| Jury::new(&evidence, piece).links_to_form_lines(&piece.nodes);
-            let links: Vec<_> =
-                pieces(&web, &lifted, &matches).0.par_iter().flat_map_iter(false_links).collect();
-            web.cut(&links);
-        }
-        let (pieces, strays) = pieces(&web, &lifted, &matches);
+        // Most pieces meet no form line, and are judged only once. Each is known by its first node.
         let evidence = Evidence { site: self, web: &web, lifted: &lifted, finders: &finders, cones: &cones };
-        let mut cracks: Vec<_> = pieces.par_iter().filter_map(|piece| evidence.crack(piece)).collect();
+        let judged = |piece: &Piece| {
+            let jury = Jury::new(&evidence, piece);
+            let links = if self.origin == Origin::Network {
+                jury.links_to_form_lines(&piece.nodes)
+            } else {
+                Vec::new()
+            };
+            if links.is_empty() {
+                Either::Left((piece.nodes[0], evidence.crack(piece, &jury)))
+            } else {
+                Either::Right(links)
+            }
+        };
+        let (mut judged, links): (BTreeMap<_, _>, Vec<_>) =
+            pieces(&web, &lifted, &matches).0.par_iter().partition_map(judged);
+        web.cut(&links.concat());
+        let (mut pieces, strays) = pieces(&web, &lifted, &matches);
+        pieces.retain(|piece| !judged.contains_key(&piece.nodes[0]));
+        let evidence = Evidence { site: self, web: &web, lifted: &lifted, finders: &finders, cones: &cones };
+        judged.par_extend(
+            pieces
+                .par_iter()
+                .map(|piece| (piece.nodes[0], evidence.crack(piece, &Jury::new(&evidence, piece)))),
+        );
+        let mut cracks: Vec<_> = judged.into_values().flatten().collect();
         cracks.extend(strays.into_iter().map(Lifted::unconfirmed));
         cracks
     }

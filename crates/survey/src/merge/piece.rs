@@ -33,8 +33,7 @@ pub(super) struct Piece {
 pub(super) type Witnesses = HashMap<usize, Vec<Witness>>;
 
 impl Evidence<'_> {
-    pub fn crack(&self, piece @ Piece { nodes, traces, .. }: &Piece) -> Option<Crack> {
-        let jury = Jury::new(self, piece);
+    pub fn crack(&self, piece @ Piece { nodes, traces, .. }: &Piece, jury: &Jury) -> Option<Crack> {
         let (Verdict { chains, reason, disputed_share, ruled_share }, witnesses) =
             (jury.verdict(nodes), &jury.witnesses);
         if chains.is_empty() || traces.is_empty() {
