@@ -82,7 +82,7 @@ fn motion_sigmas(model: &Model) -> MotionSigmas {
 
 #[cfg(test)]
 mod tests {
-    use hairline_geometry::{Observation, ShutterMotion, View};
+    use hairline_geometry::{Camera, Observation, ShutterMotion, View};
     use nalgebra::{Isometry3, Point3};
 
     use super::*;
