@@ -83,3 +83,10 @@ fn a_hairline_needs_most_of_the_photos_that_are_as_good() {
     let confirmed = |photos| merged(|photo| if photo < photos { hairline() } else { Vec::new() }).0.len();
     assert_eq!([2, 4].map(confirmed), [0, 1]);
 }
+
+#[test]
+fn a_hole_is_no_crack_however_many_photos_show_it() {
+    let confirmed =
+        |width_px| merged(|_| vec![vec![line([300.0, 300.0], [300.0, 360.0], 2.0, width_px)]]).0.len();
+    assert_eq!([30.0, 5.0].map(confirmed), [0, 1]);
+}

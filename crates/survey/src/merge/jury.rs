@@ -14,7 +14,7 @@ pub(super) const STRETCH: usize = 6;
 /// A photo could have resolved a width that is this much over its detection limit,
 const CLEARLY: f64 = 1.5;
 /// if it is within 60° of square-on and this far from its border.
-const CLEAR_FACING: f64 = 0.5;
+pub(super) const CLEAR_FACING: f64 = 0.5;
 const CLEAR_BORDER_PX: f64 = 30.0;
 /// A photo whose blur on the surface is at most this much larger than another's is as good a witness.
 const AS_GOOD: f64 = 1.3;

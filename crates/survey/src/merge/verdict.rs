@@ -2,8 +2,10 @@
 
 use std::collections::{HashMap, HashSet};
 
+use hairline_geometry::median;
+
 use super::formwork::FORM_LINE_PX;
-use super::jury::{FAINT_PX, Jury, STRETCH, Votes};
+use super::jury::{CLEAR_FACING, FAINT_PX, Jury, STRETCH, Votes};
 use crate::Origin;
 
 /// A side branch must be this long, plus the crack's width.
@@ -12,8 +14,11 @@ const SHORTEST_BRANCH_PX: f64 = 14.0;
 const SHORTEST_CRACK_PX: f64 = 40.0;
 /// A shorter crack needs more photos on its side.
 const SHORT_PX: f64 = 120.0;
+/// Length over width.
+const LEAST_SLENDERNESS: f64 = 4.0;
 const MOST_OVERRUN_PAIRS: usize = 12;
 const MOST_VOTES: usize = 100;
+
 type Chain = Vec<usize>;
 
 #[derive(Default)]
@@ -59,9 +64,15 @@ impl Jury<'_> {
         {
             return doubted(whole, "other photos that could have shown it do not");
         }
-        let is_lone = votes.iter().all(|votes| votes.showing <= 1);
-        if is_lone && is_narrower(FAINT_PX) && kept_px < SHORT_PX {
-            return doubted(kept, "it is short and faint, and only one photo shows it");
+        let widths =
+            kept.iter().filter_map(|chain| Some(self.usual_width(chain)? / self.spot(chain[0]).pixel_size));
+        if widths.reduce(f64::min).is_some_and(|width_px| kept_px < LEAST_SLENDERNESS * width_px) {
+            return doubted(kept, "it is hardly longer than it is wide, like a hole");
+        }
+        if votes.iter().all(|votes| votes.showing <= 1)
+            && let Some(reason) = self.doubt_of_one_photo(nodes, kept_px)
+        {
+            return doubted(kept, reason);
         }
         let is_remnant = self.was_cut(nodes) && is_narrower(FAINT_PX);
         if kept.iter().all(|chain| self.is_form_line(chain) || is_remnant && self.is_roughly_straight(chain))
@@ -79,6 +90,20 @@ impl Jury<'_> {
         let ruled_share = kept.iter().map(|chain| self.ruled_ends_px(chain)).sum::<f64>() / kept_px;
         let disputed_share = share(Votes::disagree).max(doubtful);
         Verdict { chains: kept, reason: None, disputed_share, ruled_share }
+    }
+
+    fn doubt_of_one_photo(&self, nodes: &[usize], length_px: f64) -> Option<&'static str> {
+        let witnesses = || nodes.iter().flat_map(|node| &self.witnesses[node]);
+        let traced_px = witnesses().map(|seen| self.evidence.lifted[seen.trace].seen.figures_px.length);
+        if length_px < SHORT_PX {
+            Some("it is short, and only one photo shows it")
+        } else if median(witnesses().map(|seen| seen.spot.facing))? < CLEAR_FACING {
+            Some("only one photo shows it, and at a slant")
+        } else if 2.0 * length_px < median(traced_px)? {
+            Some("it is a stray part of a longer line in one photo")
+        } else {
+            None
+        }
     }
 
     /// Without the stubs that merging leaves and, if `strict`, without the ends that other photos contradict.
