@@ -14,6 +14,8 @@ const SHORTEST_BRANCH_PX: f64 = 14.0;
 const SHORTEST_CRACK_PX: f64 = 40.0;
 /// A shorter crack needs more photos on its side.
 const SHORT_PX: f64 = 120.0;
+/// However many pixels it has, in a photo that happens to pass very close.
+const SHORT_M: f64 = 0.05;
 /// Length over width.
 const LEAST_SLENDERNESS: f64 = 4.0;
 const MOST_OVERRUN_PAIRS: usize = 12;
@@ -95,7 +97,8 @@ impl Jury<'_> {
     fn doubt_of_one_photo(&self, nodes: &[usize], length_px: f64) -> Option<&'static str> {
         let witnesses = || nodes.iter().flat_map(|node| &self.witnesses[node]);
         let traced_px = witnesses().map(|seen| self.evidence.lifted[seen.trace].seen.figures_px.length);
-        if length_px < SHORT_PX {
+        let length = length_px * median(nodes.iter().map(|&node| self.spot(node).pixel_size))?;
+        if length_px < SHORT_PX || self.evidence.site.relative_uncertainty.is_some() && length < SHORT_M {
             Some("it is short, and only one photo shows it")
         } else if median(witnesses().map(|seen| seen.spot.facing))? < CLEAR_FACING {
             Some("only one photo shows it, and at a slant")
