@@ -16,6 +16,8 @@ const SHORTEST_CRACK_PX: f64 = 40.0;
 const SHORT_PX: f64 = 120.0;
 /// However many pixels it has, in a photo that happens to pass very close.
 const SHORT_M: f64 = 0.05;
+/// The trace of a line this narrow wobbles, so that a form line does not look ruled.
+const BARELY_PX: f64 = 0.5;
 /// Length over width.
 const LEAST_SLENDERNESS: f64 = 4.0;
 const MOST_OVERRUN_PAIRS: usize = 12;
@@ -80,6 +82,10 @@ impl Jury<'_> {
         if kept.iter().all(|chain| self.is_form_line(chain) || is_remnant && self.is_roughly_straight(chain))
         {
             return doubted(kept, "it is as straight as a ruler, like a form line or a joint");
+        }
+        if is_narrower(BARELY_PX) && (is_remnant || kept.iter().all(|chain| self.is_roughly_straight(chain)))
+        {
+            return doubted(kept, "it is very faint, and follows or meets what looks like a form line");
         }
         // What was trimmed is in doubt too, unless it is as faint as a form line.
         let standing: HashSet<_> = kept.iter().flatten().collect();
