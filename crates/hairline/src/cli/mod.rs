@@ -77,7 +77,7 @@ struct JobFlags {
     /// Leave out photos whose path or name matches, as in '*_W.JPG'; may be repeated
     #[arg(long, value_name = "GLOB")]
     exclude: Vec<String>,
-    /// The memory to stay within; a model of over 1,000 photos needs more than the default
+    /// The memory to stay within; a model of many hundred photos can need more than the default
     #[arg(long, value_name = "SIZE", default_value = "1GiB", value_parser = units::bytes)]
     memory: usize,
 }
