@@ -48,7 +48,7 @@ pub fn page_files(title: &str, names: [&str; 2], units: Units, comparison: &Comp
     );
     let nav = "<nav><a href=\"#changes\">Changes</a><a href=\"#all\">All cracks</a><a href=\"#method\">Method</a>\
                <a href=\"changes.csv\">CSV</a></nav>";
-    let html = document(&format!("{title}: changes since the last inspection"), own_style, nav, &main);
+    let html = document(&format!("{title}: changes since the last inspection"), own_style, nav, &main, None);
     page.files.push(ReportFile { path: "index.html".into(), bytes: html.into_bytes() });
     page.files
 }

@@ -15,7 +15,7 @@ pub mod text;
 mod xml;
 
 pub use cameras::{ImportedModel, read_cameras};
-pub use colmap::{colmap_text, read_tie_points};
+pub use colmap::{colmap_name, colmap_text, read_tie_points};
 pub use control::outline::{parse_place, read_outline};
 pub use control::{ControlFiles, point_key, read_control};
 pub use error::ReadError;

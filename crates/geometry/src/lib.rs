@@ -38,7 +38,7 @@ pub use p3p::p3p;
 pub use panorama::{PanoramaFit, fit_panorama};
 pub use ransac::{Consensus, Estimator, ransac};
 pub use shutter::ShutterMotion;
-pub use sight_cone::{Ball, SightCone};
+pub use sight_cone::{Ball, SightCone, map_with_near_cones};
 pub use similarity::{fit_similarity, nearest_rotation};
 pub use triangulate::{Ray, triangulate, widest_angle};
 

@@ -1,11 +1,14 @@
 //! Rules out most views of a large model at once, so that work on one place does not grow with the job.
 
 use nalgebra::{Point2, Point3, Vector3};
+use rayon::prelude::*;
 
 use crate::{Model, Observation};
 
 /// For a rolling shutter's turn, and for distortion between the points at which it is probed.
 const MARGIN_RAD: f64 = 0.05;
+/// Items are tested against the cones in runs of this many.
+const RUN: usize = 128;
 
 /// Holds everything that a view can show.
 pub struct SightCone {
@@ -34,6 +37,12 @@ impl Ball {
 }
 
 impl SightCone {
+    /// Of a camera that stands still. `axis` has a length of one.
+    pub fn new(apex: Point3<f64>, axis: Vector3<f64>, half_angle_rad: f64) -> SightCone {
+        let (sin, cos) = half_angle_rad.min(std::f64::consts::FRAC_PI_2).sin_cos();
+        SightCone { apex, axis, sin, cos, shift: 0.0 }
+    }
+
     pub fn of(model: &Model, view: usize) -> SightCone {
         let own = &model.views[view];
         let (camera, axis) = (&model.cameras[own.camera], own.cam_from_world.inverse() * Vector3::z());
@@ -43,8 +52,10 @@ impl SightCone {
         };
         let widest =
             [[0.0, 0.0], [0.0, 1.0], [1.0, 0.0], [1.0, 1.0]].map(angle_at).into_iter().fold(0.0, f64::max);
-        let (sin, cos) = (widest + MARGIN_RAD).min(std::f64::consts::FRAC_PI_2).sin_cos();
-        SightCone { apex: own.centre(), axis, sin, cos, shift: own.motion.translation.norm() }
+        SightCone {
+            shift: own.motion.translation.norm(),
+            ..SightCone::new(own.centre(), axis, widest + MARGIN_RAD)
+        }
     }
 
     /// False only if no part of the ball is in the photo.
@@ -53,6 +64,24 @@ impl SightCone {
         self.cos * offset.cross(&self.axis).norm() - self.sin * offset.dot(&self.axis)
             <= ball.radius + self.shift
     }
+}
+
+/// The result of `work` for each of `count` items, which is given the item and the indices of the cones that may
+/// see its points. It is fast where items that follow each other lie together.
+pub fn map_with_near_cones<T: Clone + Default + Send, P: IntoIterator<Item = Point3<f64>>>(
+    count: usize,
+    cones: &[SightCone],
+    points_of: impl Fn(usize) -> P + Sync,
+    work: impl Fn(usize, &[usize]) -> T + Sync,
+) -> Vec<T> {
+    let mut results = vec![T::default(); count];
+    results.par_chunks_mut(RUN).enumerate().for_each(|(run, results)| {
+        let items = run * RUN..run * RUN + results.len();
+        let ball = Ball::around(items.clone().flat_map(&points_of));
+        let near = Vec::from_iter((0..cones.len()).filter(|&cone| cones[cone].may_see(&ball)));
+        results.iter_mut().zip(items).for_each(|(result, item)| *result = work(item, &near));
+    });
+    results
 }
 
 #[cfg(test)]

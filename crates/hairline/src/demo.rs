@@ -7,24 +7,16 @@ use anyhow::{Context, Result};
 use hairline_geodesy::Crs;
 use hairline_grade::BriefOptions;
 use hairline_survey::{Crack, Inspection};
-use hairline_synth::{Clutter, Drone, Flight, Positioning, Scatter, Scene, Structures};
+use hairline_synth::{Drone, Flight, Positioning, Scene, Structures};
 use nalgebra::{Point3, Vector3};
 use rayon::prelude::*;
 
 use crate::inspect::{InspectOptions, inspect};
 use crate::job::Job;
 use crate::output::Output;
-use crate::progress::progress_bar;
+use crate::progress::counted_stage;
 
 const MM_PER_PX: f64 = 0.9;
-const CRACKED_FACES: [(&str, usize); 6] = [
-    ("beam south", 3),
-    ("beam north", 2),
-    ("pier 1 south", 1),
-    ("pier 1 west", 1),
-    ("pier 1 north", 1),
-    ("pier 2", 2),
-];
 
 const PROJECT: &str = "bridge.toml";
 /// The name, kind, ends of the axis, width and depth.
@@ -44,9 +36,9 @@ pub struct Comparison {
 }
 
 pub fn demo(out: &Path) -> Result<Vec<Comparison>> {
-    let (scene, views) = (cracked_bridge()?, survey().views);
+    let (scene, views) = (Structures::cracked_small_bridge(0.7..=3.5, MM_PER_PX), survey().views);
     let drone = Drone { positioning: Positioning::Rtk, ..Drone::default() };
-    let (output, bar) = (Output::open(out)?, progress_bar("Rendering", views.len()));
+    let (output, bar) = (Output::open(out)?, counted_stage("Rendering", views.len()));
     let render = |(index, view)| {
         let name = format!("photos/demo-{:02}.jpg", index + 1);
         output.write(&name, &drone.jpeg(&scene, view))?;
@@ -83,23 +75,6 @@ fn project_file(drone: &Drone) -> Result<String> {
         );
     }
     Ok(text)
-}
-
-fn cracked_bridge() -> Result<Scene> {
-    // The generator's joints and shadows are sized for a real bridge, and would cover this one.
-    let clutter = Clutter { form_lines: true, stains: true, ..Clutter::NONE };
-    let mut scene = Structures { clutter, ..Structures::default() }.small_bridge();
-    for ((name, count), seed) in CRACKED_FACES.into_iter().zip(1..) {
-        let scatter = Scatter {
-            count,
-            seed,
-            width_mm: 0.7..=3.5,
-            length_mm: 300.0..=750.0,
-            ..Scatter::at_resolution(MM_PER_PX)
-        };
-        scene.scatter_cracks(scene.face_named(name).context("the bridge has this face")?, &scatter);
-    }
-    Ok(scene)
 }
 
 /// Two rounds of the bridge, level with the piers and with the deck, then a line above it.

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
-use hairline_labels::{DataSet, Found, Item, Page, Picture, Prediction, ReadOptions, Results, Scores};
+use hairline_labels::{DataSet, Item, Page, Picture, Prediction, ReadOptions, Results, Scores};
 use hairline_net::CONFIDENT;
 use hairline_photo::Header;
 
@@ -52,10 +52,7 @@ impl Predictor<'_> {
         let size = [photo.grey.width, photo.grey.height];
         match self {
             Predictor::Network(detector) => {
-                let finding = detector.find(&photo.image, &photo.grey);
-                let Some(instances) = finding.instances else { return Ok(Prediction::of_mask(finding.mask)) };
-                let instances = instances.into_iter().map(|one| Found { mask: one.mask, score: one.score });
-                Ok(Prediction { mask: finding.mask, instances: instances.collect(), threshold: CONFIDENT })
+                Ok(Prediction::of_finding(detector.find(&photo.image, &photo.grey)))
             }
             Predictor::Masks(folder) => {
                 for name in item.names_below(data) {

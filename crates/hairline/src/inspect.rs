@@ -196,8 +196,9 @@ fn look_and_place(
     let alongside = Alongside { work: &work, working_bytes: &working_bytes };
     let wants_model = !options.no_3d
         && (files.len() > 1 || !options.place.control.is_empty() || options.place.cameras.is_some());
+    let meshing_bytes = options.surface.meshing_bytes();
     let placement = wants_model
-        .then(|| place(job, files, output, &options.place, marked, Some(alongside)))
+        .then(|| place(job, files, output, &options.place, marked, Some(alongside), meshing_bytes))
         .transpose()?;
     let sights =
         for_each_photo("Finding cracks", files, job.memory, working_bytes, |_, source| look_at(source))?;

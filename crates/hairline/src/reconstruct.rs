@@ -31,7 +31,8 @@ pub fn reconstruct(
     if earlier.cracks.is_some() {
         bail!("{} holds measured cracks, which this would discard; choose another folder", job.out.display());
     }
-    let placement = place(job, &photos.files, &output, options, &Default::default(), None)?;
+    let meshing_bytes = surface.map_or(0, SurfaceOptions::meshing_bytes);
+    let placement = place(job, &photos.files, &output, options, &Default::default(), None, meshing_bytes)?;
     let mut inspection = placement.inspection(&photos.files)?;
     let mut surfaces = stage
         .map_or(Ok(Vec::new()), |stage| stage.build(job, &photos.files, &output.cache, &placement.models))?;

@@ -5,9 +5,9 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
-use hairline_exchange::read_cameras;
+use hairline_exchange::{colmap_name, read_cameras};
 use hairline_geometry::{Model, View};
-use hairline_photo::{Photo, Rgb};
+use hairline_photo::{MAX_SIDE, Photo, Rgb};
 use hairline_report::{ASSETS, PictureLayout, read_coverage_ply};
 use hairline_surface::RayCaster;
 use hairline_surface::files::textured_glb;
@@ -89,7 +89,7 @@ pub(crate) fn read_inspection(path: &Path) -> Result<Option<Inspection>> {
 /// Refuses what no hairline writes, and the later stages rely on.
 fn check_values(inspection: &Inspection) -> Result<()> {
     for photo in &inspection.photos {
-        let has_sides = photo.size_px.iter().flatten().all(|side| (1..=65_535).contains(side));
+        let has_sides = photo.size_px.iter().flatten().all(|side| (1..=MAX_SIDE).contains(side));
         ensure!(has_sides, "{} has an impossible size", photo.file);
     }
     for crack in inspection.all_cracks() {
@@ -146,8 +146,7 @@ impl Stored {
 fn read_model(root: &Path, index: usize, record: &ModelRecord, photos: &[PhotoRecord]) -> Result<Modelled> {
     let cameras = root.join(ModelRecord::colmap_folder(index + 1));
     let imported = read_cameras(&cameras)?.swap_remove(0);
-    // COLMAP's text gives a name one line.
-    let as_written = |photo: &PhotoRecord| photo.file.replace(['\n', '\r'], " ").trim().to_owned();
+    let as_written = |photo: &PhotoRecord| colmap_name(&photo.file).trim().to_owned();
     let numbers: HashMap<String, usize> = photos.iter().map(as_written).zip(0..).collect();
     let view =
         |(name, lens, pose): &(String, usize, _)| Some(View::new(*numbers.get(&name[..])?, *lens, *pose));

@@ -16,7 +16,7 @@ use crate::cache::{Cache, Key, Stage};
 use crate::discover::PhotoFile;
 use crate::job::Job;
 use crate::place::PlacedModel;
-use crate::progress::{announce, progress_bar, stage};
+use crate::progress::{announce, counted_stage, stage};
 use crate::source::{Source, Stop};
 use crate::surface_files::GivenMesh;
 use crate::workers::for_each_photo;
@@ -30,6 +30,12 @@ pub struct SurfaceOptions {
     pub detail: Detail,
     /// A PLY, OBJ or GLB file to use instead of stereo.
     pub mesh: Option<PathBuf>,
+}
+
+impl SurfaceOptions {
+    pub(crate) fn meshing_bytes(&self) -> usize {
+        if self.mesh.is_some() { 0 } else { self.detail.meshing_bytes() }
+    }
 }
 
 /// In the model's frame. It is empty if no photos could be matched densely.
@@ -121,7 +127,7 @@ impl SurfaceJob<'_> {
             .collect();
         // Half of the memory holds plates, and the other half is worked in.
         let half = self.memory / 2;
-        let (mut plates, bar) = (BTreeMap::<usize, Plate>::new(), progress_bar("Depth maps", missing.len()));
+        let (mut plates, bar) = (BTreeMap::<usize, Plate>::new(), counted_stage("Depth maps", missing.len()));
         for batch in plan.batches(&missing, half) {
             let needed: BTreeSet<usize> = batch.iter().flat_map(|task| task.views()).collect();
             plates.retain(|view, _| needed.contains(view));

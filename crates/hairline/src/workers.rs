@@ -7,7 +7,7 @@ use anyhow::Result;
 use hairline_photo::Header;
 
 use crate::discover::PhotoFile;
-use crate::progress::progress_bar;
+use crate::progress::counted_stage;
 use crate::source::{Source, Stop, read_header};
 
 /// For the program, its weights and the results so far.
@@ -31,7 +31,7 @@ pub(crate) fn for_each_photo<T: Send>(
             file + (pixels * header.decoding_bytes_per_pixel.max(6)).max(3 * pixels + working_bytes(&header))
         })
     };
-    let bar = progress_bar(label, photos.len());
+    let bar = counted_stage(label, photos.len());
     let results = within_budget(
         photos.len(),
         rayon::current_num_threads(),

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use hairline_crack::Mask;
+pub use hairline_net::Instance as Found;
 
 use crate::item::Instance;
 
@@ -10,13 +10,6 @@ use crate::item::Instance;
 pub(crate) const THRESHOLDS: usize = 10;
 /// Only so many instances of a photo count towards average precision.
 pub(crate) const MOST_RANKED: usize = 100;
-
-/// An instance that a network found.
-#[derive(Clone, Debug)]
-pub struct Found {
-    pub mask: Mask,
-    pub score: f32,
-}
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Verdict {

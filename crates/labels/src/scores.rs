@@ -1,6 +1,7 @@
 //! Scores of any predictor against labels. They pool by adding.
 
 use hairline_crack::{Counts, Mask};
+use hairline_net::{CONFIDENT, Finding};
 
 use crate::item::Truth;
 use crate::matching::{
@@ -17,6 +18,11 @@ pub struct Prediction {
 }
 
 impl Prediction {
+    pub fn of_finding(Finding { mask, instances }: Finding) -> Prediction {
+        let Some(instances) = instances else { return Prediction::of_mask(mask) };
+        Prediction { mask, instances, threshold: CONFIDENT }
+    }
+
     /// Each connected part is an instance, and the larger ones rank higher.
     pub fn of_mask(mask: Mask) -> Prediction {
         let instances =

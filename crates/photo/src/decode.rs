@@ -11,7 +11,7 @@ use zune_jpeg::zune_core::{colorspace::ColorSpace, options::DecoderOptions};
 use crate::{Grey, Metadata, Raster, Rgb, luma};
 
 pub const MAX_PIXELS: usize = 250_000_000;
-const MAX_SIDE: usize = 65_535;
+pub const MAX_SIDE: usize = 65_535;
 
 #[derive(Debug, thiserror::Error)]
 pub enum PhotoError {

@@ -9,7 +9,7 @@ mod orientation;
 mod quality;
 mod raster;
 
-pub use decode::{Header, MAX_PIXELS, Photo, PhotoError, decode_labels};
+pub use decode::{Header, MAX_PIXELS, MAX_SIDE, Photo, PhotoError, decode_labels};
 pub use dji::{Dewarp, Dji, Gimbal};
 pub use encode::{JpegTags, encode_jpeg, encode_png};
 pub use focal::{Focal, FocalDoubt};

@@ -2,13 +2,16 @@
 
 use crate::STYLE;
 
-/// A whole page. `title` is text; `aside`, which stands beside it, and `main` are HTML.
-pub fn document(title: &str, own_style: &str, aside: &str, main: &str) -> String {
+/// A whole page. `title` is text; `aside`, which stands beside it, and `main` are HTML. A browser loads it again
+/// every `reload_s` seconds.
+pub fn document(title: &str, own_style: &str, aside: &str, main: &str, reload_s: Option<u32>) -> String {
     let (title, version) = (escaped(title), env!("CARGO_PKG_VERSION"));
+    let reload =
+        reload_s.map_or(String::new(), |s| format!("<meta http-equiv=\"refresh\" content=\"{s}\">\n"));
     format!(
         "<!doctype html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n\
          <meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n\
-         <title>{title}</title>\n<link rel=\"icon\" href=\"data:,\">\n<style>\n{STYLE}{own_style}</style>\n<body>\n\
+         {reload}<title>{title}</title>\n<link rel=\"icon\" href=\"data:,\">\n<style>\n{STYLE}{own_style}</style>\n<body>\n\
          <header><div><p class=\"brand\">hairline {version}</p><h1>{title}</h1></div>{aside}</header>\n\
          <main>\n{main}</main>\n</body>\n</html>\n"
     )

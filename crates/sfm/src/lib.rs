@@ -33,7 +33,7 @@ pub use matching::{MatchedPair, Matches, match_pair};
 pub use outcome::{Doubt, Group, Mapping, Unplaced};
 pub use pairs::select_pairs;
 pub use priors::{Capture, Priors};
-pub use refine::refine;
+pub use refine::{BATCH_PIXELS, refine};
 pub use retrieval::{FeatureStore, Resemblance, resemblances};
 
 /// The most photos in one job. Each keeps about half a MiB in memory, and a few steps look at every pair.

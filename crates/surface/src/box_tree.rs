@@ -14,7 +14,7 @@ pub(crate) struct BoxTree {
 }
 
 /// The smallest box around some points.
-pub(crate) fn bounds_of(points: impl Iterator<Item = Vec3A>) -> Bounds {
+fn bounds_of(points: impl Iterator<Item = Vec3A>) -> Bounds {
     points.fold([Vec3A::INFINITY, Vec3A::NEG_INFINITY], |[min, max], at| [min.min(at), max.max(at)])
 }
 

@@ -34,6 +34,12 @@ impl Detail {
         self.pick([150_000, 400_000, 1_200_000])
     }
 
+    /// The most that meshing takes, beside the model.
+    pub fn meshing_bytes(self) -> usize {
+        const BYTES_PER_BRICK: usize = 2150;
+        BYTES_PER_BRICK * self.max_bricks()
+    }
+
     pub(crate) fn max_triangles(self) -> usize {
         self.pick([300_000, 800_000, 2_500_000])
     }

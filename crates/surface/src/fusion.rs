@@ -1,12 +1,13 @@
 //! Depth maps checked against each other, and merged into one cloud.
 
 use glam::Vec3A;
+use hairline_geometry::Ball;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use crate::DepthMap;
-use crate::box_tree::bounds_of;
 use crate::depth_map::{Sample, Surfel};
+use crate::pinhole::double;
 
 /// Each map is compared with this many of those that overlap it most.
 const MAX_NEIGHBOURS: usize = 8;
@@ -131,8 +132,8 @@ fn neighbours(maps: &[DepthMap], own: usize) -> Vec<usize> {
         };
         (0..probes.len()).filter(agrees).collect()
     };
-    let [min, max] = bounds_of(probes.iter().map(|probe| probe.position));
-    let is_near = |map: &DepthMap| map.camera.may_see(min.midpoint(max), min.distance(max) / 2.0);
+    let ball = Ball::around(probes.iter().map(|probe| double(probe.position)));
+    let is_near = |map: &DepthMap| map.camera.cone().may_see(&ball);
     let others = maps.iter().enumerate().filter(|&(other, map)| other != own && is_near(map));
     let mut candidates: Vec<(usize, Vec<usize>)> =
         others.map(|(other, map)| (other, agreeing(map))).filter(|(_, shared)| !shared.is_empty()).collect();

@@ -1,7 +1,7 @@
 //! The ideal camera of a rectified photo or a depth map.
 
 use glam::{Mat3A, Vec2, Vec3A};
-use hairline_geometry::Model;
+use hairline_geometry::{Model, SightCone};
 use nalgebra::{Point2, Point3};
 use serde::{Deserialize, Serialize};
 
@@ -101,15 +101,10 @@ impl Pinhole {
         (in_camera.z > 0.0 && at.min_element() >= 0.0 && x < self.width && y < self.height).then_some((x, y))
     }
 
-    /// False only if no part of a ball is in the picture.
-    pub fn may_see(&self, centre: Vec3A, radius: f32) -> bool {
-        let at = self.to_camera(centre);
-        let (low, high) = (self.ray(Vec2::ZERO), self.ray(Vec2::new(self.width as f32, self.height as f32)));
-        let within = |across: f32, slope: f32| across - slope * at.z < radius * (1.0 + slope * slope).sqrt();
-        at.z > -radius
-            && within(at.x, high.x)
-            && within(at.y, high.y)
-            && within(-at.x, -low.x)
-            && within(-at.y, -low.y)
+    pub fn cone(&self) -> SightCone {
+        let size = Vec2::new(self.width as f32, self.height as f32);
+        let farthest_corner = self.ray(Vec2::ZERO).abs().max(self.ray(size).abs()).truncate();
+        let axis = double(self.cam_from_world.row(2)).coords;
+        SightCone::new(double(self.eye), axis, f64::from(farthest_corner.length()).atan())
     }
 }

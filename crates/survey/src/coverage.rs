@@ -1,14 +1,10 @@
 //! How well each triangle of a surface was photographed.
 
-use hairline_geometry::{Ball, SightCone};
+use hairline_geometry::{SightCone, map_with_near_cones};
 use hairline_surface::RayCaster;
-use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use crate::{Eye, WIDTH_BREAKS_MM, rounded, width_class};
-
-/// Triangles are tested against the fields of view in runs of this many.
-const RUN: usize = 128;
 
 /// Sizes are in thousandths of the model's unit, which are millimetres if it has a scale.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -32,12 +28,12 @@ pub struct CoverageRecord {
 
 pub fn coverage(surface: &RayCaster, eyes: &[Eye]) -> Vec<Coverage> {
     let mesh = surface.mesh();
-    let of_triangle = |triangle: usize, eyes: &[&Eye]| {
+    let of_triangle = |triangle: usize, near: &[usize]| {
         let (point, normal) = (mesh.centroid(triangle), mesh.normal(triangle));
         let least = |so_far: Option<f32>, other: Option<f64>| {
             so_far.into_iter().chain(other.map(|size| 1e3 * size as f32)).reduce(f32::min)
         };
-        eyes.iter().fold(Coverage::default(), |so_far, eye| {
+        near.iter().map(|&index| &eyes[index]).fold(Coverage::default(), |so_far, eye| {
             eye.glimpse(&point, &normal, surface).map_or(so_far, |glimpse| Coverage {
                 photos: so_far.photos.saturating_add(1),
                 best_mm_per_px: least(so_far.best_mm_per_px, Some(glimpse.pixel_size)),
@@ -49,14 +45,7 @@ pub fn coverage(surface: &RayCaster, eyes: &[Eye]) -> Vec<Coverage> {
         })
     };
     let cones: Vec<_> = eyes.iter().map(|eye| SightCone::of(eye.model, eye.view)).collect();
-    let of_run = |run: Vec<usize>| {
-        let ball = Ball::around(run.iter().map(|&triangle| mesh.centroid(triangle)));
-        let near = Vec::from_iter(
-            eyes.iter().zip(&cones).filter(|(_, cone)| cone.may_see(&ball)).map(|(eye, _)| eye),
-        );
-        run.into_iter().map(move |triangle| of_triangle(triangle, &near))
-    };
-    (0..mesh.triangles.len()).into_par_iter().chunks(RUN).flat_map_iter(of_run).collect()
+    map_with_near_cones(mesh.triangles.len(), &cones, |triangle| [mesh.centroid(triangle)], of_triangle)
 }
 
 impl CoverageRecord {

@@ -1,9 +1,11 @@
 //! Ready-made scenes. The ground is at z = 0, x points east and y north.
 
+use std::ops::RangeInclusive;
+
 use nalgebra::{Point3, Vector3};
 
 use crate::random::{Dice, hash};
-use crate::{Clutter, Concrete, Face, Scene, Skin};
+use crate::{Clutter, Concrete, Face, Scatter, Scene, Skin};
 
 /// Piers stand on the origin; a round one has this diameter.
 pub const PIER_SIDE_M: f64 = 1.5;
@@ -150,6 +152,20 @@ impl Structures {
         faces.extend(block("pier 1", [-1.2, -0.3, 0.0], [-0.6, 0.3, 1.05]));
         faces.push(Face::round("pier 2", Point3::new(0.9, 0.0, 1.05), 0.3, 1.05, Skin::default()));
         self.on_ground(faces)
+    }
+
+    /// The demo's: the small bridge with ten cracks, of the widths given.
+    pub fn cracked_small_bridge(width_mm: RangeInclusive<f64>, mm_per_px: f64) -> Scene {
+        // The generator's joints and shadows are sized for a real bridge, and would cover this one.
+        let clutter = Clutter { form_lines: true, stains: true, ..Clutter::NONE };
+        let mut scene = Structures { clutter, ..Structures::default() }.small_bridge();
+        let mut scatter = Scatter { width_mm, length_mm: 300.0..=750.0, ..Scatter::at_resolution(mm_per_px) };
+        let faces = ["beam south", "beam north", "pier 1 south", "pier 1 west", "pier 1 north", "pier 2"];
+        for ((name, count), seed) in faces.into_iter().zip([3, 2, 1, 1, 1, 2]).zip(1..) {
+            (scatter.count, scatter.seed) = (count, seed);
+            scene.scatter_cracks(scene.face_named(name).expect("the bridge has this face"), &scatter);
+        }
+        scene
     }
 
     /// The bridge with strongly textured cars that creep along it both ways, slowly enough that their

@@ -1,9 +1,8 @@
 //! Scores of a network as `hairline eval` gives them: from our executor, after all filtering.
 
 use hairline_kernels::Isa;
-use hairline_labels::{Found, Item, Picture, Prediction, Sample, Scores};
-use hairline_net::{CONFIDENT, Executor, Network, Precision};
-use hairline_photo::Rgb;
+use hairline_labels::{Item, Picture, Prediction, Sample, Scores};
+use hairline_net::{Executor, Network, Precision};
 
 /// Of the crops that are scored during training.
 const CHECK_SIDE: usize = 512;
@@ -16,15 +15,9 @@ impl Scorer {
         Scorer(Executor::new(network, Precision::Int8, Isa::best()))
     }
 
-    pub fn predict(&self, image: &Rgb) -> Prediction {
-        let finding = self.0.find(image, &image.grey());
-        let Some(instances) = finding.instances else { return Prediction::of_mask(finding.mask) };
-        let instances = instances.into_iter().map(|found| Found { mask: found.mask, score: found.score });
-        Prediction { mask: finding.mask, instances: instances.collect(), threshold: CONFIDENT }
-    }
-
     pub fn score(&self, sample: &Sample) -> Scores {
-        Scores::new(&self.predict(&sample.image), &sample.truth)
+        let finding = self.0.find(&sample.image, &sample.image.grey());
+        Scores::new(&Prediction::of_finding(finding), &sample.truth)
     }
 
     pub fn centreline_iou(&self, samples: &[Sample]) -> f64 {

@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 use hairline_geometry::Camera;
 use nalgebra::{Isometry3, Quaternion, UnitQuaternion};
 pub use text::read_tie_points;
-pub use write::colmap_text;
+pub use write::{colmap_name, colmap_text};
 
 use crate::{ImportedModel, ReadError};
 

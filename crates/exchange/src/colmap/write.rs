@@ -2,6 +2,11 @@
 
 use hairline_geometry::{Camera, Model};
 
+/// A photo's name as `images.txt` holds it, on one line.
+pub fn colmap_name(name: &str) -> String {
+    name.replace(['\n', '\r'], " ")
+}
+
 /// The names and contents of `cameras.txt`, `images.txt` and `points3D.txt`.
 ///
 /// COLMAP knows no rolling shutter, so each observation is moved to where a global one would have put it.
@@ -44,7 +49,7 @@ pub fn colmap_text<'a>(
     for ((view, (line, _)), id) in model.views.iter().zip(features).zip(1..) {
         let ([i, j, k, w], [x, y, z]) =
             (view.cam_from_world.rotation.coords.into(), view.cam_from_world.translation.into());
-        let name = name_of_photo(view.photo).replace(['\n', '\r'], " ");
+        let name = colmap_name(name_of_photo(view.photo));
         images +=
             &format!("{id} {w} {i} {j} {k} {x} {y} {z} {} {name}\n{}\n", view.camera + 1, line.trim_end());
     }

@@ -18,17 +18,13 @@ use super::describe::Described;
 use crate::cache::{Cache, Key, Stage};
 use crate::discover::PhotoFile;
 use crate::job::Job;
-use crate::progress::{progress_bar, stage};
+use crate::progress::{counted_stage, stage};
 use crate::source::read_picture;
 
 const MATCHES: Stage = Stage { name: "matches", version: 1 };
 const MAPPING: Stage = Stage { name: "mapping", version: 2 };
 /// A file, its colours and its grey levels.
 const DECODING_BYTES_PER_PIXEL: usize = 5;
-
-/// Placing holds every keypoint, its matches and its tie point at once, whatever the budget.
-const BYTES_PER_FEATURE: usize = 90;
-const BASE_BYTES: usize = 100 << 20;
 
 /// A model before it has a scale and a position.
 pub(super) struct Mapped {
@@ -137,17 +133,10 @@ impl Usable<'_> {
 
     /// The pairs that overlap, and each photo's keypoints.
     fn matched_pairs(&self, priors: &Priors) -> Result<(Vec<MatchedPair>, Vec<Features>)> {
-        let needed = BASE_BYTES + BYTES_PER_FEATURE * self.feature_counts.iter().sum::<usize>();
-        if needed > self.job.memory {
-            let (photos, gib) = (self.keys.len(), needed as f64 / f64::from(1 << 30));
-            eprintln!(
-                "warning: placing {photos} photos takes about {gib:.1} GiB, which is more than --memory"
-            );
-        }
         let choosing = stage("Choosing pairs");
         let tried = select_pairs(priors, self);
         drop(choosing);
-        let bar = progress_bar("Matching", tried.len());
+        let bar = counted_stage("Matching", tried.len());
         let of_one_photo = |pairs: &[[usize; 2]]| {
             let first = LazyCell::new(|| self.read(pairs[0][0]));
             let matched = |&photos: &[usize; 2]| {
@@ -191,7 +180,7 @@ impl Usable<'_> {
         let pixels = self.captures.iter().map(|capture| capture.size[0] * capture.size[1]).max().unwrap_or(1);
         let threads = (self.job.memory / 2 / (DECODING_BYTES_PER_PIXEL * pixels))
             .clamp(1, rayon::current_num_threads());
-        let bar = progress_bar("Refining", mapping.groups.iter().map(|group| group.model.views.len()).sum());
+        let bar = counted_stage("Refining", mapping.groups.iter().map(|group| group.model.views.len()).sum());
         let load = |photo: usize| {
             bar.inc(1);
             Some(Photo::decode(&read_picture(&self.files[self.indices[photo]].path).ok()?).ok()?.image.grey())

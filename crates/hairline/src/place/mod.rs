@@ -3,6 +3,7 @@
 mod describe;
 mod flight_log;
 mod mapping;
+mod memory;
 mod record;
 
 use std::path::PathBuf;
@@ -21,10 +22,11 @@ use hairline_survey::{Warning, WarningKind};
 pub(crate) use self::describe::{Described, describe};
 pub(crate) use self::mapping::cached_matches;
 use self::mapping::{Mapped, map_photos};
+use self::memory::Load;
 use crate::discover::PhotoFile;
 use crate::job::Job;
 use crate::output::Output;
-use crate::progress::stage;
+use crate::progress::{stage, warn};
 use crate::source::{Source, Stop, read_header};
 use crate::workers::{for_each_photo, require_any};
 
@@ -75,6 +77,7 @@ pub(crate) fn describing_bytes(header: &Header) -> usize {
     FEATURE_BYTES + 5 * header.width * header.height
 }
 
+/// `meshing_bytes` is what the surface will need later, so that one warning covers the run.
 pub(crate) fn place(
     job: &Job,
     files: &[PhotoFile],
@@ -82,6 +85,7 @@ pub(crate) fn place(
     options: &PlaceOptions,
     marked: &Marked,
     alongside: Option<Alongside>,
+    meshing_bytes: usize,
 ) -> Result<Placement> {
     let limit = hairline_sfm::MAX_PHOTOS;
     anyhow::ensure!(
@@ -116,7 +120,17 @@ pub(crate) fn place(
         options.cameras.as_ref().zip(imported).map(|(path, imported)| {
             known_cameras(&imported, &names).with_context(|| path.display().to_string())
         });
-    let mapped = map_photos(job, files, &photos, &output.cache, known.transpose()?)?;
+    let (known, described) = (known.transpose()?, photos.iter().flatten());
+    let pixels = described.clone().map(|photo| photo.sensor_size().iter().product::<usize>()).sum();
+    let load = Load {
+        features: described.map(|photo| photo.feature_count).sum(),
+        refined_pixels: known.is_none().then_some(pixels),
+        meshing_bytes,
+    };
+    if let Some(message) = load.warning(job.memory) {
+        warn(&message);
+    }
+    let mapped = map_photos(job, files, &photos, &output.cache, known)?;
 
     let _stage = stage("Scaling");
     let shots: Vec<Shot> =

@@ -76,6 +76,7 @@ pub(super) fn page(plan: &Plan, script: &str, files: &[String]) -> String {
         "",
         &format!("<span>{}</span>", escaped(&plan.rig.name)),
         &main,
+        None,
     )
 }
 

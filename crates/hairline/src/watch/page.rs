@@ -73,11 +73,7 @@ impl Live<'_> {
             self.gaps.map(|gaps| ("Gaps", gaps.len().to_string(), "between photos taken in turn".into())),
         );
         figures.push(("Cracks so far", cracks.to_string(), "counted in each photo that shows them".into()));
-        let (reload, state) = if self.is_watching {
-            ("<meta http-equiv=\"refresh\" content=\"3\">\n", "watching")
-        } else {
-            ("", "stopped")
-        };
+        let (reload_s, state) = if self.is_watching { (Some(3), "watching") } else { (None, "stopped") };
         let main = [
             facts(&figures),
             section("To take again", "retake", retake, "None is blurred or badly exposed."),
@@ -86,13 +82,13 @@ impl Live<'_> {
             section("The widest cracks so far", "", widest, "None yet."),
         ];
         let link = if self.has_report { "<a href=\"index.html\">Report</a>" } else { "" };
-        let page = document(
+        document(
             &format!("{}: {state}", self.title),
             OWN_STYLE,
             &format!("<nav>{link}</nav>"),
             &main.concat(),
-        );
-        page.replacen("<title>", &format!("{reload}<title>"), 1)
+            reload_s,
+        )
     }
 }
 

@@ -34,7 +34,8 @@ fn a_wall_is_built_in_utm_or_taken_from_a_mesh_that_lies_on_it() {
     let is_on_a_face = |at: &&Point3<f64>| at.x.abs().min(at.y.abs()).min(at.z.abs()) < 0.15;
     assert!(built.len() > 500 && built.iter().filter(is_on_a_face).count() > built.len() * 9 / 10);
     fs::remove_dir_all(folder.path("out/.cache/mesh")).unwrap();
-    folder.run("reconstruct photos -o out --memory 100MiB");
+    let (_, stderr) = folder.run("reconstruct photos -o out --memory 100MiB");
+    assert_eq!(stderr.matches("more than --memory").count(), 1, "{stderr}");
     assert!(files == ["out/model.glb", "out/dense.ply", "out/dense.las"].map(read));
 
     let write_south_face = |y: f64| {

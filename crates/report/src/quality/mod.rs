@@ -42,6 +42,7 @@ pub fn quality_page(
         include_str!("../../assets/quality.css"),
         &format!("<span>{headline}</span>"),
         &[cautions, model_views_html(scripts), models, photo_notes(inspection)].concat(),
+        None,
     )
 }
 

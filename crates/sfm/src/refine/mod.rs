@@ -22,7 +22,7 @@ use patch::{Pixels, Placement, Template};
 use plan::{Plan, footprint};
 
 /// Photos are held in batches of this many pixels, a byte and a third each.
-const BATCH_PIXELS: usize = 300_000_000;
+pub const BATCH_PIXELS: usize = 300_000_000;
 const LEVELS: usize = 5;
 /// A feature's sigma grows with its size. A patch holds it whole when this much of the sigma is one pixel.
 const SIGMA_PER_STEP: f64 = 0.4;

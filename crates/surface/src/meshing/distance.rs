@@ -1,19 +1,17 @@
 //! The signed distance to the surface that the depth maps show; positive outside.
 
 use glam::{I64Vec3, Vec3A};
-use rayon::prelude::*;
+use hairline_geometry::map_with_near_cones;
 
 use super::octree::{Brick, Octree, SIDE};
 use crate::DepthMap;
-use crate::box_tree::bounds_of;
 use crate::depth_map::Surfel;
+use crate::pinhole::double;
 
 /// A brick listens to this many maps.
 const MAX_MAPS: usize = 6;
 /// How far from a sample, in voxels, its plane tells the distance.
 const REACH_VOXELS: f32 = 2.3;
-/// Leaves are tested against the maps' fields of view in runs of this many.
-const RUN: usize = 128;
 
 pub(super) struct Distances<'a> {
     pub tree: &'a Octree,
@@ -24,16 +22,12 @@ pub(super) struct Distances<'a> {
 
 impl<'a> Distances<'a> {
     pub fn new(tree: &'a Octree, maps: &'a [DepthMap]) -> Distances<'a> {
-        let choose_for_run = |bricks: &'a [Brick]| {
-            let corners = bricks
-                .iter()
-                .flat_map(|brick| [0, SIDE].map(|end| tree.position(brick.corner(I64Vec3::splat(end)))));
-            let [min, max] = bounds_of(corners);
-            let in_view = |&map: &usize| maps[map].camera.may_see(min.midpoint(max), min.distance(max) / 2.0);
-            let candidates: Vec<usize> = (0..maps.len()).filter(in_view).collect();
-            bricks.iter().map(move |brick| best_maps(tree, brick, maps, &candidates))
+        let cones = Vec::from_iter(maps.iter().map(|map| map.camera.cone()));
+        let corners = |leaf: usize| {
+            [0, SIDE].map(|end| double(tree.position(tree.leaves[leaf].corner(I64Vec3::splat(end)))))
         };
-        Distances { tree, maps, chosen: tree.leaves.par_chunks(RUN).flat_map_iter(choose_for_run).collect() }
+        let choose = |leaf: usize, near: &[usize]| best_maps(tree, &tree.leaves[leaf], maps, near);
+        Distances { tree, maps, chosen: map_with_near_cones(tree.leaves.len(), &cones, corners, choose) }
     }
 
     pub fn is_seen(&self, leaf: u32) -> bool {

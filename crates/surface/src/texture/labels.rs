@@ -1,17 +1,14 @@
 //! Chooses the photo that each triangle takes its colours from.
 
 use glam::Vec3A;
-use hairline_geometry::Model;
+use hairline_geometry::{Model, map_with_near_cones};
 use nalgebra::Point3;
 use rayon::prelude::*;
 
 use crate::RayCaster;
-use crate::box_tree::bounds_of;
 use crate::pinhole::{Pinhole, double};
 
 pub(super) const MAX_CHOICES: usize = 5;
-/// Triangles are tested against the fields of view in runs of this many.
-const RUN: usize = 128;
 /// What a seam along one edge costs, in the logarithm of pixels per area.
 const SEAM_COST: f32 = 0.5;
 /// Rounds in which each triangle's preferences are blended with its neighbours'.
@@ -30,38 +27,30 @@ pub(super) type Choices = [Option<Choice>; MAX_CHOICES];
 
 pub(super) fn choices(model: &Model, views: &[usize], caster: &RayCaster) -> Vec<Choices> {
     let mesh = caster.mesh();
-    let cameras: Vec<(usize, Pinhole)> =
-        views.iter().map(|&view| (view, Pinhole::covering(model, view, 1, 1))).collect();
-    let mut choices = vec![[None; MAX_CHOICES]; mesh.triangles.len()];
-    choices.par_chunks_mut(RUN).zip(mesh.triangles.par_chunks(RUN)).for_each(|(choices, triangles)| {
-        let at = |vertex: &u32| Vec3A::from(mesh.vertices[*vertex as usize]);
-        let [min, max] = bounds_of(triangles.as_flattened().iter().map(at));
-        let near: Vec<_> = cameras
-            .iter()
-            .filter(|(_, camera)| camera.may_see(min.midpoint(max), min.distance(max) / 2.0))
-            .collect();
-        let mut ranked = Vec::new();
-        for (choices, triangle) in choices.iter_mut().zip(triangles) {
-            let corners @ [a, b, c] = triangle.each_ref().map(at);
-            let (middle, normal) = ((a + b + c) / 3.0, (b - a).cross(c - a).normalize_or_zero());
-            let size = a.distance(b).max(a.distance(c));
-            ranked.clear();
-            ranked.extend(
-                near.iter()
-                    .filter_map(|(view, camera)| Some((merit(camera, middle, normal)?, *view, camera))),
-            );
-            ranked.sort_by(|a, b| b.0.total_cmp(&a.0));
-            let seeing = ranked.iter().filter(|(_, view, camera)| {
-                let margin = size.max(0.004 * camera.eye.distance(middle));
-                corners.iter().all(|&corner| is_in_photo(model, *view, &double(corner)))
-                    && !caster.hides(&double(camera.eye), &double(middle), f64::from(margin))
-            });
-            for (choice, &(merit, view, _)) in choices.iter_mut().zip(seeing) {
-                *choice = Some(Choice { view: view as u32, merit });
-            }
+    let cameras = Vec::from_iter(views.iter().map(|&view| Pinhole::covering(model, view, 1, 1)));
+    let cones = Vec::from_iter(cameras.iter().map(Pinhole::cone));
+    let choose = |triangle: usize, near: &[usize]| {
+        let corners @ [a, b, c] =
+            mesh.triangles[triangle].map(|vertex| Vec3A::from(mesh.vertices[vertex as usize]));
+        let (middle, normal) = ((a + b + c) / 3.0, (b - a).cross(c - a).normalize_or_zero());
+        let size = a.distance(b).max(a.distance(c));
+        let mut ranked = Vec::with_capacity(near.len());
+        ranked.extend(near.iter().filter_map(|&index| {
+            Some((merit(&cameras[index], middle, normal)?, views[index], cameras[index].eye))
+        }));
+        ranked.sort_by(|a, b| b.0.total_cmp(&a.0));
+        let seeing = ranked.into_iter().filter(|&(_, view, eye)| {
+            let margin = size.max(0.004 * eye.distance(middle));
+            corners.iter().all(|&corner| is_in_photo(model, view, &double(corner)))
+                && !caster.hides(&double(eye), &double(middle), f64::from(margin))
+        });
+        let mut choices = [None; MAX_CHOICES];
+        for (choice, (merit, view, _)) in choices.iter_mut().zip(seeing) {
+            *choice = Some(Choice { view: view as u32, merit });
         }
-    });
-    choices
+        choices
+    };
+    map_with_near_cones(mesh.triangles.len(), &cones, |triangle| [mesh.centroid(triangle)], choose)
 }
 
 fn merit(camera: &Pinhole, point: Vec3A, normal: Vec3A) -> Option<f32> {

@@ -10,7 +10,7 @@ use hairline_geometry::Camera;
 use hairline_surface::files::textured_glb;
 use hairline_surface::{Mesh, RayCaster};
 use hairline_survey::Inspection;
-use hairline_synth::{Clutter, Drone, Positioning, Scatter, Scene, Shape, Structures, View};
+use hairline_synth::{Drone, Positioning, Scene, Shape, Structures, View};
 use nalgebra::{Point3, Vector3};
 use rayon::prelude::*;
 use serde_json::Value;
@@ -29,21 +29,7 @@ struct Site {
 
 impl Site {
     fn new() -> Site {
-        let clutter = Clutter { form_lines: true, stains: true, ..Clutter::NONE };
-        let mut scene = Structures { clutter, ..Structures::default() }.small_bridge();
-        let faces = [
-            ("beam south", 3),
-            ("beam north", 2),
-            ("pier 1 south", 1),
-            ("pier 1 west", 1),
-            ("pier 1 north", 1),
-            ("pier 2", 2),
-        ];
-        for ((name, count), seed) in faces.into_iter().zip(1..) {
-            let (width_mm, length_mm) = (CRACK_MM..=1.1 * CRACK_MM, 300.0..=750.0);
-            let scatter = Scatter { count, seed, width_mm, length_mm, ..Scatter::at_resolution(1.3) };
-            scene.scatter_cracks(scene.face_named(name).unwrap(), &scatter);
-        }
+        let scene = Structures::cracked_small_bridge(CRACK_MM..=1.1 * CRACK_MM, 1.3);
         // It is kept, to look at and to spare a second run the work.
         let root = Path::new(env!("CARGO_TARGET_TMPDIR")).join("closed-loop");
         fs::create_dir_all(root.join("rendered")).unwrap();
