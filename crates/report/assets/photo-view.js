@@ -168,6 +168,8 @@ class PhotoView {
     const [unit, unitSize] = shownAs(mmPerPx ? "mm" : "px");
     const perScreenPixel = (mmPerPx ?? 1) / unitSize / this.camera.zoom;
     const size = roundStep(Math.min(width / 3, 160) * perScreenPixel);
+    // Cracks and their ids may run beneath it.
+    Object.assign(context, { fillStyle: "#000b" }).fillRect(6, height - 35, Math.max(size / perScreenPixel, 70) + 12, 29);
     context.beginPath();
     for (const [x, y] of [[0, -6], [0, 0], [size / perScreenPixel, 0], [size / perScreenPixel, -6]]) context.lineTo(12 + x, height - 12 + y);
     this.outline(context, 2);

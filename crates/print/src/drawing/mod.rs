@@ -25,6 +25,8 @@ use crate::wording::CLASSES;
 /// Each takes about 80 MB while it is drawn.
 const AT_ONCE: usize = 4;
 const THUMBNAIL_PX: usize = 400;
+/// A cosine that takes in the flanks of a round pier, but not what lies just behind a square corner.
+const LEAST_FACING: f64 = 0.3;
 /// For each class of size, from fine to coarse. Red is kept for cracks.
 pub const MAP_COLOURS: [Colour; CLASSES] = [
     [8, 62, 92],
@@ -102,14 +104,14 @@ impl<'a> View<'a> {
 fn lines_on(face: &Face, model: Option<&Modelled>, ortho: &Ortho, crack: &Crack) -> Vec<Vec<[f64; 2]>> {
     let is_own = is_on(crack, face);
     let local = |point: &[f64; 3]| face.local(&Point3::from(*point));
-    let faces_us = |point: &&[f64; 3]| {
-        let normal = model.and_then(|model| model.normal_at(&Point3::from(**point)));
-        normal.is_some_and(|normal| normal.dot(&face.outward()) > 0.8)
+    let faces_us = |point: &[f64; 3]| {
+        let normal = model.and_then(|model| model.normal_at(&Point3::from(*point)));
+        normal.is_some_and(|normal| normal.dot(&face.outward()) > LEAST_FACING)
     };
     let lies_on_it = |stretch: &&[[f64; 3]]| {
-        let samples = stretch.iter().step_by(stretch.len().div_ceil(5));
+        let mut samples = stretch.iter().step_by(stretch.len().div_ceil(5));
         let reach_m = (local(&stretch[stretch.len() - 1]) - local(&stretch[0])).xy().norm();
-        reach_m > 0.04 && 2 * samples.clone().filter(faces_us).count() > samples.count()
+        reach_m > 0.04 && samples.any(faces_us)
     };
     let flat = |points: &[[f64; 3]]| points.iter().map(|point| local(point).xy().into()).collect();
     let mut lines = Vec::new();

@@ -109,22 +109,32 @@ fn card(flow: &mut Flow, report: &Report, crack: &Crack, face: Option<&Drawing>)
     flow.y += 11.0;
 }
 
-/// Draws a crop with its scale bar, and gives where it lies.
-fn plain(pen: &mut Pen, finding: Finding, crop: &Crop, frame: Area) -> Area {
+fn plain(pen: &mut Pen, finding: Finding, crop: &Crop, frame: Area) {
+    with_scale_bar(pen, finding, crop, frame, |_, _| {});
+}
+
+/// `overlay` is told where the crop lies, and draws between it and the bar.
+fn with_scale_bar(
+    pen: &mut Pen,
+    finding: Finding,
+    crop: &Crop,
+    frame: Area,
+    overlay: impl FnOnce(&mut Pen, Area),
+) {
     let area = crop.area_in(frame);
     pen.page.fill(frame, GROUND);
     pen.page.picture(area, &crop.picture);
+    overlay(pen, area);
     let mm_per_px =
         shown_sighting(finding.crack).and_then(|seen| seen.mm_per_px).filter(|_| finding.has_scale());
     let per_point = f64::from(crop.window.width / area.width) * mm_per_px.unwrap_or(1.0);
     scale_bar(pen, frame, per_point, mm_per_px.map(|_| finding.units));
-    area
 }
 
-/// The same with the crack drawn on it.
+/// A crop with the crack drawn on it.
 pub fn overlaid(pen: &mut Pen, finding: Finding, crop: &Crop, frame: Area) {
-    let area = plain(pen, finding, crop, frame);
-    if let Some(Sighting { branches, widest_at_px, .. }) = shown_sighting(finding.crack) {
+    with_scale_bar(pen, finding, crop, frame, |pen, area| {
+        let Some(Sighting { branches, widest_at_px, .. }) = shown_sighting(finding.crack) else { return };
         let lines = branches
             .iter()
             .flat_map(|branch| clipped(branch.points.iter().map(|&point| crop.on_page(area, point)), area));
@@ -132,7 +142,7 @@ pub fn overlaid(pen: &mut Pen, finding: Finding, crop: &Crop, frame: Area) {
         if let Some(at) = widest_at_px {
             ring(pen.page, crop.on_page(area, at.map(|at| at as f32)), 6.0, WHITE);
         }
-    }
+    });
 }
 
 /// `first` is the frame of the first picture, and the others follow up to `right`.
@@ -265,4 +275,30 @@ fn remarks(report: &Report, finding: Finding) -> Vec<(&'static str, Cell)> {
         ("Note", joined([Some(&note.text), Some(&format!("({})", note_author(note)))], " ").into())
     };
     remarks.into_iter().chain(review.notes.iter().map(note)).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use hairline_photo::Rgb;
+    use hairline_survey::{SightingBranch, Units};
+
+    use super::*;
+    use crate::paper::{Page, Picture, Typesetter, rasterise};
+
+    #[test]
+    fn the_overlay_leaves_the_scale_bar_readable() {
+        let branch = SightingBranch { points: vec![[0.0, 92.0], [100.0, 92.0]], ..Default::default() };
+        let sightings = vec![Sighting { branches: vec![branch], ..Default::default() }];
+        let (crack, frame) = (Crack { sightings, ..Default::default() }, Area::new(0.0, 0.0, 100.0, 100.0));
+        let picture = Picture::Pixels(Rgb::filled(100, 100, [128; 3]).into());
+        let (crop, mut typesetter) = (Crop { picture, window: frame, reduction: 1 }, Typesetter::new());
+        let [without, with] = [plain, overlaid].map(|draw| {
+            let (mut page, finding) =
+                (Page::new([100.0; 2]), Finding { crack: &crack, units: Units::Millimetres });
+            draw(&mut Pen { page: &mut page, typesetter: &mut typesetter }, finding, &crop, frame);
+            rasterise(&page, 1.0)
+        });
+        let is_same = |left: usize| without.crop(left, 87, 40, 9).pixels == with.crop(left, 87, 40, 9).pixels;
+        assert_eq!([is_same(4), is_same(60)], [true, false]);
+    }
 }

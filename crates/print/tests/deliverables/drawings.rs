@@ -113,10 +113,16 @@ fn a_crack_shows_on_every_face_that_it_runs_over() {
     for (crack, y) in bridge.cracks().iter_mut().zip([0.0, 0.08]) {
         (crack.place.face, crack.branches[0].points) = (Some("Wall 1, south".into()), along(y));
     }
-    let drawings = bridge.print().drawings;
-    let holds =
-        |dxf: usize| ["C001", "C002"].map(|id| String::from_utf8_lossy(&drawings[dxf].bytes).contains(id));
-    assert_eq!([holds(1), holds(3)], [[true, true], [true, false]]);
+    // The second face may see its wall aslant, as it does the flank of a round pier.
+    for slant_deg in [0f64, 60.0] {
+        let ((sin, cos), face) = (slant_deg.to_radians().sin_cos(), &mut bridge.inspection.faces[1]);
+        (face.right, face.depth_m[1]) = ([cos, sin, 0.0], WALL_M[0]);
+        let drawings = bridge.print().drawings;
+        let holds = |dxf: usize| {
+            ["C001", "C002"].map(|id| String::from_utf8_lossy(&drawings[dxf].bytes).contains(id))
+        };
+        assert_eq!([holds(1), holds(3)], [[true, true], [true, false]], "{slant_deg}");
+    }
 }
 
 #[test]
