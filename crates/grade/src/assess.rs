@@ -10,7 +10,7 @@ use crate::quantities::{Tally, exposed_girth, repair_lengths, without_places};
 use crate::survey::{on_plan, survey};
 use crate::values::Word;
 use crate::verdict::{facts, judge};
-use crate::warnings::{grading_warnings, project_warnings};
+use crate::warnings::{coarse_pixels, grading_warnings, project_warnings};
 use crate::zones::{clusters, worst_grade, zone};
 use crate::{Brief, Element, Facts, RuleSet};
 
@@ -121,7 +121,7 @@ pub fn assess(inspection: &mut Inspection, models: &[Modelled], brief: &Brief) {
         .warnings
         .retain(|warning| !matches!(warning.kind, WarningKind::Project | WarningKind::Grading));
     let warnings = [project_warnings(inspection, &cracks, elements), grading_warnings(&cracks, brief)];
-    inspection.warnings.extend(warnings.concat());
+    inspection.warnings.extend(coarse_pixels(inspection).into_iter().chain(warnings.concat()));
     for crack in &mut inspection.unconfirmed {
         (crack.place, crack.grade, crack.ungraded, crack.urgent) = Default::default();
     }

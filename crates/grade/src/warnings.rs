@@ -2,12 +2,30 @@
 
 use std::collections::BTreeMap;
 
+use hairline_geometry::median;
 use hairline_survey::{Crack, ElementRecord, Inspection, Warning, WarningKind, listed};
 
 use crate::values::Word;
 use crate::{Brief, Element};
 
 const MOST_NAMED: usize = 6;
+/// Most limits of the rule sets are this wide or less.
+const GRADED_MM: f64 = 1.0;
+/// Past it, the detection limit in a sharp photo of ordinary concrete, 0.4 px, is over `GRADED_MM`.
+const COARSE_MM_PER_PX: f64 = 2.5;
+
+/// Its kind is `Grading`, since the schema of format 1 lists all kinds.
+pub(crate) fn coarse_pixels(inspection: &Inspection) -> Option<Warning> {
+    let usual_mm = median(inspection.photos.iter().filter_map(|photo| Some(photo.scale?.mm_per_px)))?;
+    let [pixel, graded] = [usual_mm, GRADED_MM].map(|mm| inspection.project.units.width().text(mm));
+    (usual_mm > COARSE_MM_PER_PX).then(|| {
+        WarningKind::Grading.because(format!(
+            "the photos are too coarse to inspect with: a pixel of the median photo covers {pixel}, so cracks of the \
+             widths that decide most grades, up to {graded}, are missed, and what is found may be no crack. Check \
+             the scale, or photograph from closer"
+        ))
+    })
+}
 
 pub(crate) fn project_warnings(
     inspection: &Inspection,
@@ -84,4 +102,23 @@ pub(crate) fn grading_warnings(cracks: &[Crack], brief: &Brief) -> Vec<Warning> 
         .into_iter()
         .map(|(what, names)| WarningKind::Grading.because(format!("{what}: {}", listed(&names, MOST_NAMED))))
         .collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use hairline_survey::{PhotoRecord, ScaleRecord, ScaleSource};
+
+    use super::*;
+
+    #[test]
+    fn coarse_pixels_are_a_warning_if_they_are_the_usual_ones() {
+        let warning = |sizes_mm: [Option<f64>; 3]| {
+            let scale =
+                |mm_per_px| ScaleRecord { source: ScaleSource::Gsd, mm_per_px, relative_uncertainty: 0.02 };
+            let photos = sizes_mm.map(|mm| PhotoRecord { scale: mm.map(scale), ..PhotoRecord::default() });
+            coarse_pixels(&Inspection::new(photos.into()))
+        };
+        assert!(warning([1.0, 7.25, 9.0].map(Some)).unwrap().message.contains("covers 7.25 mm"));
+        assert_eq!([warning([1.5, 1.6, 30.0].map(Some)), warning([None; 3])], [None, None]);
+    }
 }

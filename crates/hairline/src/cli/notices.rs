@@ -2,21 +2,39 @@
 
 use std::collections::BTreeMap;
 
-use hairline_survey::{Inspection, Status, Warning};
+use hairline_survey::{Inspection, Status, Warning, listed};
+
+const MOST_NAMED: usize = 3;
 
 pub fn skipped(photo: &str, reason: &str) {
     eprintln!("skipped {}: {}", printable(photo), printable(reason));
 }
 
 pub fn warnings<'a>(by_photo: impl Iterator<Item = (&'a str, &'a [Warning])>) {
-    let mut photos: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
+    grouped(by_photo).iter().for_each(|line| eprintln!("warning: {}", printable(line)));
+}
+
+/// Warnings that differ only in their figures share a line. One kind may have several causes, each with its remedy.
+fn grouped<'a>(by_photo: impl Iterator<Item = (&'a str, &'a [Warning])>) -> Vec<String> {
+    let mut groups = BTreeMap::<String, (Vec<&str>, Vec<&str>)>::new();
     for (photo, warnings) in by_photo {
-        warnings.iter().for_each(|warning| photos.entry(&warning.message).or_default().push(photo));
+        for Warning { message, .. } in warnings {
+            let (photos, messages) = groups.entry(message.replace(char::is_numeric, "")).or_default();
+            photos.push(photo);
+            messages.push(message);
+        }
     }
-    for (message, photos) in photos {
-        let others = if photos.len() > 1 { format!(" and {} more", photos.len() - 1) } else { String::new() };
-        eprintln!("warning: {}{others}: {message}", printable(photos[0]));
-    }
+    let line = |(photos, messages): (Vec<&str>, Vec<&str>)| {
+        let (names, first) = (listed(&photos, MOST_NAMED), messages[0]);
+        match photos.len() {
+            1 => format!("{names}: {first}"),
+            count if messages.iter().all(|&message| message == first) => {
+                format!("{count} photos ({names}): {first}")
+            }
+            count => format!("{count} photos ({names}), such as the first: {first}"),
+        }
+    };
+    groups.into_values().map(line).collect()
 }
 
 pub fn of_inspection(inspection: &Inspection) {
@@ -44,4 +62,22 @@ pub fn of_models(inspection: &Inspection) {
 /// A file's name must not steer the terminal.
 pub fn printable(text: &str) -> String {
     text.replace(char::is_control, "?")
+}
+
+#[cfg(test)]
+mod tests {
+    use hairline_survey::WarningKind;
+
+    use super::*;
+
+    #[test]
+    fn warnings_that_differ_in_their_figures_share_a_line() {
+        let blurred = |px: f32| vec![WarningKind::Blurred.because(format!("blurred ({px:.1} px)"))];
+        let mut warnings = [1.7, 1.8, 12.0, 1.7].map(blurred);
+        warnings[3].push(WarningKind::Underexposed.because("dark"));
+        assert_eq!(
+            grouped(["a", "b", "c", "d"].into_iter().zip(warnings.iter().map(Vec::as_slice))),
+            ["4 photos (a, b, c and 1 more), such as the first: blurred (1.7 px)", "d: dark"]
+        );
+    }
 }
