@@ -4,8 +4,8 @@
 
 use hairline_geometry::median;
 use nalgebra::{Rotation2, Vector2};
-use rayon::prelude::*;
 
+use crate::by_photo::map_by_photo;
 use crate::dots::Dot;
 use crate::link::Link;
 use crate::nearby::Nearby;
@@ -23,7 +23,7 @@ const LEAST_DEPTH: [f64; 2] = [0.08, 0.3];
 /// The dots, with those beyond each tip in their places.
 pub(crate) fn followed(link: &Link, dots: &[Dot]) -> Vec<Dot> {
     let nearby = Nearby::new(dots.iter().map(|dot| dot.at));
-    let branch = |branch: &[Dot]| {
+    let extended = |branch: &&[Dot]| {
         let is_on_other = |dot: &Dot| {
             let mut near = nearby.around(&dot.at).take_while(|&(distance, _)| distance < 3.0 * dot.pixel);
             near.any(|(_, index)| !dots[index].continues(dot))
@@ -37,7 +37,8 @@ pub(crate) fn followed(link: &Link, dots: &[Dot]) -> Vec<Dot> {
         let after = beyond(branch.iter().rev().take(LAST_DOTS).collect());
         Vec::from_iter(before.into_iter().rev().chain(branch.iter().copied()).chain(after))
     };
-    dots.par_chunk_by(Dot::continues).flat_map_iter(branch).collect()
+    let photo = |branch: &&[Dot]| link.best_photo(1, &branch[0].at, &branch[0].normal);
+    map_by_photo(&Vec::from_iter(dots.chunk_by(Dot::continues)), photo, extended).concat()
 }
 
 fn beyond_tip(link: &Link, from_tip: &[&Dot]) -> Option<Vec<Dot>> {

@@ -8,6 +8,7 @@
 mod absence;
 mod align;
 mod by_cracks;
+mod by_photo;
 mod dots;
 mod figure;
 mod finding;
@@ -33,11 +34,11 @@ use std::collections::BTreeSet;
 
 pub use page::{FIGURES, page_files};
 pub use picture::Picture;
-use rayon::prelude::*;
 pub use record::*;
 pub use table::changes_csv;
 pub use visit::Day;
 
+use crate::by_photo::map_by_photo;
 use crate::figure::Figure;
 use crate::finding::Finding;
 use crate::overlap::Overlap;
@@ -124,10 +125,13 @@ pub fn compare(earlier: Day, later: Day) -> Result<Comparison, Refusal> {
             .push("The two inspections used different width methods, so no widths were compared".into());
     }
 
-    let figure = |(index, finding): (usize, &Finding)| {
-        Figure::new(&overlaps[finding.overlap.filter(|_| index < MOST_FIGURES)?], &finding.changed)
+    let photos = |finding: &Finding| {
+        let (overlap, middle) = (finding.overlap?, finding.changed.get(finding.changed.len() / 2)?);
+        Some((overlap, overlaps[overlap].link.best_photos(middle)))
     };
-    let figures = findings.par_iter().enumerate().map(figure).collect();
+    let figure = |finding: &Finding| Figure::new(&overlaps[finding.overlap?], &finding.changed);
+    let mut figures = map_by_photo(&findings[..findings.len().min(MOST_FIGURES)], photos, figure);
+    figures.resize_with(findings.len(), || None);
     changes.changes = findings.into_iter().map(|finding| finding.change).collect();
     Ok(Comparison { changes, figures })
 }

@@ -183,6 +183,15 @@ impl<'a> Link<'a> {
         }
     }
 
+    /// The day's photo that shows a place of the common frame most finely.
+    pub fn best_photo(&self, day: usize, at: &Point3<f64>, normal: &Vector3<f64>) -> Option<usize> {
+        self.sides[day].best_photo(&self.own(day, at)?, &self.own_normal(day, normal))
+    }
+
+    pub fn best_photos(&self, dot: &Dot) -> [Option<usize>; 2] {
+        [0, 1].map(|day| self.best_photo(day, &dot.at, &dot.normal))
+    }
+
     /// Later dots in the common frame, without those beyond the earlier photo's horizon.
     pub fn carry(&self, dots: &[Dot]) -> Vec<Dot> {
         let carry = |dot: &Dot| {

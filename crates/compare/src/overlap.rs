@@ -10,6 +10,7 @@ use rayon::prelude::*;
 
 use crate::Basis;
 use crate::absence::{Other, ask_other_day};
+use crate::by_photo::map_by_photo;
 use crate::dots::{Dot, blank, dots};
 use crate::follow::followed;
 use crate::link::Link;
@@ -60,7 +61,7 @@ impl<'a> Overlap<'a> {
             let ties = link.ties.iter().step_by(link.ties.len().div_ceil(TIE_ANCHORS));
             anchors.extend(ties.map(|tie| blank(0, 0, tie.at[0])));
         }
-        let laid: Vec<_> = anchors.par_iter().map(|dot| laid_over(&link, dot)).collect();
+        let laid = map_by_photo(&anchors, |dot| link.best_photos(dot), |dot| laid_over(&link, dot));
         let on_cracks = || laid[..along_cracks].iter().flatten();
         let (alike, tried) = (on_cracks().filter(|(_, shift)| shift.is_some()).count(), on_cracks().count());
         if link.basis == Basis::Photos && tried >= 4 && 8 * alike < tried && hangs_on_one_spot(&link) {
@@ -77,17 +78,20 @@ impl<'a> Overlap<'a> {
             let alike = |a: usize, b: usize| {
                 dots[a].continues(&dots[b]) && partners[a].is_some() == partners[b].is_some()
             };
-            let fates_of = |run: Range<usize>| match partners[run.start] {
-                Some(_) => partners[run].iter().flatten().map(|&partner| Fate::Shared(partner)).collect(),
+            let fates_of = |run: &Range<usize>| match partners[run.start] {
+                Some(_) => {
+                    partners[run.clone()].iter().flatten().map(|&partner| Fate::Shared(partner)).collect()
+                }
                 None if dots[run.start].crack >= confirmed || run.len() < 3 => {
                     vec![Fate::Alone(Other::Line); run.len()]
                 }
-                None => ask_other_day(&link, day, &dots[run], likeness.as_ref())
+                None => ask_other_day(&link, day, &dots[run.clone()], likeness.as_ref())
                     .into_iter()
                     .map(Fate::Alone)
                     .collect(),
             };
-            runs(0..dots.len(), alike).into_par_iter().flat_map_iter(fates_of).collect()
+            let photos = |run: &Range<usize>| link.best_photos(&dots[run.start]);
+            map_by_photo(&runs(0..dots.len(), alike), photos, fates_of).concat()
         });
         Some(Overlap { spans: spans(&dots), link, dots, fates, likeness, only: None })
     }

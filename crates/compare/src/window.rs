@@ -64,7 +64,7 @@ impl Window {
     /// `None` if no photo of that day shows the spot. The map is exact at `reach` from it.
     pub fn new(link: &Link, day: usize, spot: &Spot, reach: f64) -> Option<Window> {
         let side = &link.sides[day];
-        let photo = side.best_photo(&link.own(day, &spot.at)?, &link.own_normal(day, &spot.normal))?;
+        let photo = link.best_photo(day, &spot.at, &spot.normal)?;
         let pixel = |offset: &Point2<f64>| {
             side.pixel(photo, &link.own(day, &(spot.at + spot.solid(&offset.coords)))?)
         };
