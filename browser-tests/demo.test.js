@@ -50,7 +50,7 @@ function handsOn(page) {
     async save(steps) {
       const count = await editCount();
       await steps();
-      await page.waitForFunction(`DATA.review.edits.length > ${count} || document.querySelector("#status.failed:popover-open, .ask li")`);
+      await page.waitForFunction(`DATA.review.edits.length > ${count} || document.querySelector("#status.failed:popover-open, .ask li.serious")`);
       assert.equal(await editCount(), count + 1, (await page.locator("#status, .ask li").allTextContents()).join(" "));
     },
     async choose(id) {
@@ -58,12 +58,12 @@ function handsOn(page) {
       await page.waitForSelector(`#detail h3:has-text("${id}")`);
       await page.locator("#detail .pair").scrollIntoViewIfNeeded();
     },
-    async fill(values) {
+    async fill(values, action = "Save") {
       for (const [name, value] of Object.entries(values)) {
         const field = page.locator(`.ask [name=${name}]`);
         await ((await field.evaluate((node) => node.tagName)) === "SELECT" ? field.selectOption(value) : field.fill(value));
       }
-      await page.click(".ask button:text('Save')");
+      await page.click(`.ask button:text('${action}')`);
     },
     /** Brings a pixel of the photo to the middle of the open view, and clicks it. */
     async clickPixel([x, y]) {
@@ -192,7 +192,7 @@ test("every kind of edit outlives a rerun with more photos, and reaches the PDF 
   const second = await newPage(browser, signing.url);
   await second.page.goto(signing.url);
   const signer = handsOn(second.page);
-  await signer.save(() => second.page.click(":text('Sign as the inspector')").then(() => signer.fill({ who: "Tester" })));
+  await signer.save(() => second.page.click(":text('Sign as the inspector')").then(() => signer.fill({ who: "Tester" }, "Sign")));
   assert.equal(await second.page.textContent("#state"), "Signed off");
   await second.page.click("header :text('Finish')");
   await signing.stopped;

@@ -28,13 +28,16 @@ function inputFor({ name, choices, hints, lines, optional, value = "" }) {
 
 /**
  * Stays open until `submit` succeeds with the values, so that a refusal loses no typing. Blank ones are null.
- * `caution` gives a text about the values as they are typed.
+ * `caution` gives a text about the values as they are typed, and `action` names the button.
  */
-function ask(title, fields, submit, explanation = null, caution = null) {
+function ask(title, fields, submit, explanation = null, { caution = null, action = "Save" } = {}) {
   const values = () => Object.fromEntries([...new FormData(form)].map(([name, value]) => [name, value.trim() || null]));
-  const remark = caution && element("strong", { "aria-live": "polite" });
-  const input = () => remark?.replaceChildren(caution(values()));
-  const problem = element("ul", { class: "notices" });
+  // A refusal takes the caution's place, until the values change.
+  const notices = element("ul", { class: "notices", "aria-live": "polite" });
+  const input = () => {
+    const text = caution?.(values());
+    notices.replaceChildren(...(text ? [element("li", {}, text)] : []));
+  };
   const send = async (event) => {
     event.preventDefault();
     if (form.inert) return;
@@ -44,13 +47,13 @@ function ask(title, fields, submit, explanation = null, caution = null) {
       await submit(given);
       dialog.close();
     } catch (error) {
-      problem.replaceChildren(element("li", { class: "serious" }, sentence(error.message)));
+      notices.replaceChildren(element("li", { class: "serious" }, sentence(error.message)));
     }
     form.inert = false;
   };
   const labels = fields.map((field) => element("label", {}, field.label, ...inputFor(field)));
-  const buttons = toolRow(toolButton("Cancel", () => dialog.close()), element("button", {}, "Save"));
-  const form = element("form", { submit: send, input }, element("h3", {}, title), explanation && element("p", { class: "muted" }, explanation), ...labels, remark, problem, buttons);
+  const buttons = toolRow(toolButton("Cancel", () => dialog.close()), element("button", {}, action));
+  const form = element("form", { submit: send, input }, element("h3", {}, title), explanation && element("p", { class: "muted" }, explanation), ...labels, notices, buttons);
   input();
   const dialog = element("dialog", { class: "ask", "aria-label": title, close: () => dialog.remove() }, form);
   document.body.appendChild(dialog).showModal();

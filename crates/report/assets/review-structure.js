@@ -52,7 +52,7 @@ function askSignature(role) {
   const otherName = DATA.review.signatures.find((signature) => signature.role === other)?.name ?? DATA.project[other];
   const caution = ({ who }) =>
     [named && who !== named && `The project file names ${named} as the ${role}.`, who && who === otherName && `${who} is the ${other}; the inspector and the checker must be two people.`].filter(Boolean).join(" ");
-  ask(`Sign as the ${role}`, [{ name: "who", label: "Your name", value: byId("who").value }], ({ who }) => sendEdit({ action: "sign", role, who, newest }), explanation, caution);
+  ask(`Sign as the ${role}`, [{ name: "who", label: "Your name", value: byId("who").value }], ({ who }) => sendEdit({ action: "sign", role, who, newest }), explanation, { caution, action: "Sign" });
 }
 
 TOOLS.record = () => {

@@ -4,12 +4,11 @@ use hairline_survey::{Role, Status};
 
 use super::{Report, Verdict, cards, coverage, findings};
 use crate::crops::CROP_SHAPE;
-use crate::paper::{
-    ACCENT, Area, BODY, CAPTION, Cell, Colour, Flow, GROUND, MARGIN, MUTED, NAVY, RED, WHITE,
-};
+use crate::paper::{Area, BODY, CAPTION, Cell, Colour, Flow, GROUND, MARGIN, MUTED, NAVY, RED, WHITE};
 use crate::wording::{DRAFT, counted, joined, moment};
 
 const PALE: Colour = [176, 198, 226];
+const GREEN: Colour = [24, 134, 76];
 const UNNAMED: &str = "This is the name of the photos' folder. A project file can name the bridge.";
 const MOST_LISTED: usize = 14;
 
@@ -50,7 +49,7 @@ fn band(flow: &mut Flow, report: &Report) {
     pen.page.fill(Area::new(0.0, 0.0, paper, height), NAVY);
     pen.write([MARGIN, 48.0], 0.0, "CRACK INSPECTION REPORT", BODY.sized(10.0).strong().coloured(PALE));
     let (state, ground) =
-        if report.inspection.review.signed_off { ("SIGNED", ACCENT) } else { (DRAFT, RED.ink) };
+        if report.inspection.review.signed_off { ("SIGNED", GREEN) } else { (DRAFT, RED.ink) };
     pen.badge([MARGIN + width, 48.0], state, 9.0, ground);
     for (index, line) in lines.iter().enumerate() {
         pen.page.text([MARGIN, 53.0 + (index + 1) as f32 * 1.2 * style.size], 0.0, line.clone(), WHITE);
