@@ -19,7 +19,7 @@ impl Trace {
         let pairs = lines.iter().flat_map(|line| line.windows(2));
         let mask = empty.with_pixels(pairs.flat_map(|pair| pixels_under(inside(pair[0]), inside(pair[1]))));
         let traces = trace(&mask.dilated(AIM_PX), grey, WidthMethod::Profile);
-        Trace { branches: traces.into_iter().flat_map(|trace| trace.branches).collect() }
+        Trace::of(traces.into_iter().flat_map(|trace| trace.branches).collect())
     }
 
     /// The polylines themselves, without widths.
@@ -33,6 +33,6 @@ impl Trace {
             let points: Vec<_> = between.chain(line.last().copied()).collect();
             Branch { widths: vec![None; points.len()], points }
         };
-        Trace { branches: lines.iter().map(branch).filter(|branch| branch.points.len() > 1).collect() }
+        Trace::of(lines.iter().map(branch).filter(|branch| branch.points.len() > 1).collect())
     }
 }

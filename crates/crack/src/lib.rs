@@ -16,7 +16,9 @@ mod line;
 mod mask;
 mod part;
 mod profile;
+mod ruled;
 mod score;
+mod sever;
 mod strip;
 mod trace;
 mod width;
@@ -25,7 +27,7 @@ pub use detect::{Logit, REDUCTIONS, crack_mask, logit};
 pub use mask::Mask;
 pub use profile::Valley;
 pub use score::{Counts, TOLERANCE_PX};
-pub use trace::{Branch, Trace, WidthMethod, trace};
+pub use trace::{Branch, Joint, Trace, WidthMethod, trace, trace_detected};
 pub use width::{RESOLVED_PX, Width, WidthModel};
 
 /// The value that a `share` of the others lie below. Reorders them.

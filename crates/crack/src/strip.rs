@@ -1,5 +1,6 @@
 //! Grey levels across a line, straightened into one profile per point.
 
+use hairline_kernels::Isa;
 use hairline_photo::Grey;
 
 use crate::line::Point;
@@ -17,12 +18,19 @@ impl Strip {
     pub fn new(grey: &Grey, line: &[Point], normals: &[Point], reach: f32, finest: f32) -> Strip {
         let step = finest.max(reach / 48.0);
         let half = (reach / step).ceil() as usize;
-        let mut values = Vec::with_capacity(line.len() * (2 * half + 1));
-        for (point, normal) in line.iter().zip(normals) {
-            values.extend(
-                (0..=2 * half).map(|i| cubic(grey, point + normal * ((i as f32 - half as f32) * step))),
-            );
-        }
+        let mut values = vec![0.0; line.len() * (2 * half + 1)];
+        Isa::best().vectorise(
+            #[inline(always)]
+            || {
+                for ((point, normal), row) in
+                    line.iter().zip(normals).zip(values.chunks_exact_mut(2 * half + 1))
+                {
+                    for (offset, value) in (-(half as i32)..).zip(row) {
+                        *value = cubic(grey, point + normal * (offset as f32 * step));
+                    }
+                }
+            },
+        );
         Strip { step, half, values }
     }
 
@@ -45,30 +53,42 @@ impl Strip {
 }
 
 /// Catmull-Rom interpolation; the border repeats outwards.
-#[inline]
+#[inline(always)]
 fn cubic(grey: &Grey, at: Point) -> f32 {
-    // The bias makes truncation round down.
-    const BIAS: i32 = 4096;
-    let split = |value: f32| {
-        let whole = (value + (BIAS as f32 - 0.5)) as i32 - BIAS;
-        let t = value - 0.5 - whole as f32;
-        let weights =
-            [[-0.5, 1.0, -0.5, 0.0], [1.5, -2.5, 0.0, 1.0], [-1.5, 2.0, 0.5, 0.0], [0.5, -0.5, 0.0, 0.0]];
-        (whole as isize - 1, weights.map(|[a, b, c, d]: [f32; 4]| ((a * t + b) * t + c) * t + d))
-    };
-    let ((left, across), (top, down)) = (split(at.x), split(at.y));
-    let inside = left >= 0 && top >= 0 && left + 4 <= grey.width as isize && top + 4 <= grey.height as isize;
+    let ((left, across), (top, down)) = (taps(at.x), taps(at.y));
+    let mut rows = [[0; 4]; 4];
+    if left >= 0 && top >= 0 && left + 4 <= grey.width as isize && top + 4 <= grey.height as isize {
+        let block = &grey.pixels[top as usize * grey.width + left as usize..];
+        for (y, row) in rows.iter_mut().enumerate() {
+            row.copy_from_slice(&block[y * grey.width..][..4]);
+        }
+    } else {
+        for (i, level) in (0..).zip(rows.as_flattened_mut()) {
+            *level = grey.clamped(left + i % 4, top + i / 4);
+        }
+    }
     let mut columns = [0.0; 4];
-    for (y, weight) in (top..).zip(down) {
-        let row: [u8; 4] = match grey
-            .pixels
-            .get((y * grey.width as isize + left) as usize..)
-            .and_then(<[u8]>::first_chunk)
-        {
-            Some(row) if inside => *row,
-            _ => std::array::from_fn(|i| grey.clamped(left + i as isize, y)),
-        };
-        columns = std::array::from_fn(|i| columns[i] + weight * f32::from(row[i]));
+    for (row, weight) in rows.iter().zip(down) {
+        for (column, &level) in columns.iter_mut().zip(row) {
+            *column += weight * f32::from(level);
+        }
     }
     columns.iter().zip(across).map(|(column, weight)| column * weight).sum()
+}
+
+/// The first of the four pixels around a coordinate, and their weights.
+#[inline(always)]
+fn taps(at: f32) -> (isize, [f32; 4]) {
+    // The bias makes truncation round down.
+    const BIAS: i32 = 4096;
+    const POWERS: [[f32; 4]; 4] =
+        [[-0.5, 1.5, -1.5, 0.5], [1.0, -2.5, 2.0, -0.5], [-0.5, 0.0, 0.5, 0.0], [0.0, 1.0, 0.0, 0.0]];
+    let whole = (at + (BIAS as f32 - 0.5)) as i32 - BIAS;
+    let (fraction, mut weights) = (at - 0.5 - whole as f32, POWERS[0]);
+    for factors in &POWERS[1..] {
+        for (weight, factor) in weights.iter_mut().zip(factors) {
+            *weight = *weight * fraction + factor;
+        }
+    }
+    (whole as isize - 1, weights)
 }

@@ -11,6 +11,8 @@ use crate::graph::{Graph, skeleton_graph};
 use crate::line::{Point, pixels_under};
 use crate::mask::Mask;
 use crate::profile::valleys;
+use crate::ruled::ruled_spans;
+use crate::sever::severed;
 use crate::width::{Width, WidthModel};
 use crate::{bridge, chord, junction};
 
@@ -30,6 +32,22 @@ pub enum WidthMethod {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Trace {
     pub branches: Vec<Branch>,
+    pub joint: Joint,
+}
+
+/// How a trace lies to the joints and form lines that the mask took in.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Joint {
+    Apart,
+    /// It ends where it was cut off one.
+    Meets,
+    Follows,
+}
+
+impl Trace {
+    pub fn of(branches: Vec<Branch>) -> Trace {
+        Trace { branches, joint: Joint::Apart }
+    }
 }
 
 /// At least two points, about 2 px apart, or more for a wide crack.
@@ -40,8 +58,17 @@ pub struct Branch {
     pub widths: Vec<Option<Width>>,
 }
 
-/// The cracks of a mask, from the top of the photo down.
+/// The cracks of a mask that someone vouches for, from the top of the photo down.
 pub fn trace(mask: &Mask, grey: &Grey, method: WidthMethod) -> Vec<Trace> {
+    traces(mask, grey, method, false)
+}
+
+/// The same for a network's mask. Whatever follows a joint or a form line becomes a trace of its own.
+pub fn trace_detected(mask: &Mask, grey: &Grey, method: WidthMethod) -> Vec<Trace> {
+    traces(mask, grey, method, true)
+}
+
+fn traces(mask: &Mask, grey: &Grey, method: WidthMethod, sever: bool) -> Vec<Trace> {
     assert_eq!([mask.width, mask.height], [grey.width, grey.height]);
     let cleaned = (method == WidthMethod::Orthogonal).then(|| chord::cleaned(mask));
     let mask = cleaned.as_ref().unwrap_or(mask).without_holes(grey);
@@ -64,12 +91,16 @@ pub fn trace(mask: &Mask, grey: &Grey, method: WidthMethod) -> Vec<Trace> {
 
     let outline = followed.is_none().then(|| mask.to_grey());
     let image = outline.as_ref().unwrap_or(grey);
-    let branches: Vec<_> =
-        lines.par_iter().zip(crowded).map(|(line, crowded)| measure(line, crowded, image, method)).collect();
+    let probed = |(line, crowded)| {
+        let branch = measure(line, crowded, image, method);
+        let spans = ruled_spans(&branch, &mask, grey);
+        (branch, spans)
+    };
+    let branches: Vec<_> = lines.par_iter().zip(crowded).map(probed).collect();
     let mut cracks = Groups::new(graph.node_count);
     graph.edges.iter().for_each(|edge| cracks.join(edge.nodes[0], edge.nodes[1]));
     let cracks = cracks.gather(graph.edges.iter().map(|edge| edge.nodes[0]).zip(branches));
-    cracks.into_iter().map(|branches| Trace { branches }).collect()
+    cracks.into_iter().flat_map(|branches| severed(branches, sever)).collect()
 }
 
 fn bridged_graph(mask: &Mask) -> Graph {

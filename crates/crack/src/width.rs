@@ -34,6 +34,10 @@ pub struct Width {
     /// 95 %, either way, without the part that is fixed in millimetres.
     spread_px: f32,
     inferred: bool,
+    /// Between the half-depth edges.
+    pub span_px: f32,
+    /// The crack crosses a joint or a form line here, so this is not its own width.
+    pub is_on_a_joint: bool,
 }
 
 impl WidthModel {
@@ -63,6 +67,8 @@ impl WidthModel {
             rim_mm: self.rim_mm * valley.depth.min(FULL_DEPTH),
             spread_px,
             inferred: with_rims_px < RESOLVED_PX,
+            span_px: valley.span_px,
+            is_on_a_joint: false,
         }
     }
 }
@@ -70,7 +76,14 @@ impl WidthModel {
 impl Width {
     /// A chord of a mask, which is rarely within two pixels of the crack.
     pub(crate) fn of_mask(px: f32) -> Width {
-        Width { with_rims_px: px, rim_mm: 0.0, spread_px: 3f32.hypot(0.1 * px), inferred: false }
+        Width {
+            with_rims_px: px,
+            rim_mm: 0.0,
+            spread_px: 3f32.hypot(0.1 * px),
+            inferred: false,
+            span_px: px,
+            is_on_a_joint: false,
+        }
     }
 
     /// `mm_per_px` is taken across the crack.

@@ -2,7 +2,7 @@
 //! `rendered_cracks FIRST_SEED WALLS`
 
 use hairline::{Detector, ModelChoice, WidthMethod};
-use hairline_crack::trace;
+use hairline_crack::trace_detected;
 use hairline_photo::Photo;
 use hairline_survey::{Crack, GivenScale, Origin, PhotoScale, ScaleOptions, single_photo_crack};
 use hairline_synth::{CameraEffects, Scatter, Wall, WallOptions};
@@ -62,7 +62,7 @@ fn main() -> anyhow::Result<()> {
         let (mask, (scale, _)) =
             (detector.mask(&image, &grey), PhotoScale::find(&given, &metadata, size, &[]));
         for (method, tally) in METHODS.into_iter().zip(&mut tallies) {
-            let traces = trace(&mask, &grey, method);
+            let traces = trace_detected(&mask, &grey, method);
             let found = traces
                 .iter()
                 .map(|trace| single_photo_crack("", size, trace, scale.as_ref(), Origin::Network));

@@ -15,7 +15,7 @@ use crate::place::PlacedModel;
 use crate::sight::Sight;
 use crate::surface::Surface;
 
-const MEASURED: Stage = Stage { name: "measured", version: 2 };
+const MEASURED: Stage = Stage { name: "measured", version: 3 };
 /// Photos whose own scales differ by more than this cannot all have been taken as the user said.
 const UNEVEN: f64 = 0.08;
 const DISAGREEMENT: f64 = 0.05;

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use hairline_crack::{Trace, WidthMethod, trace};
+use hairline_crack::{Trace, WidthMethod, trace, trace_detected};
 use hairline_markers::{Tag, find_tags};
 use hairline_photo::{Header, Metadata, Quality};
 use hairline_report::{ASSETS, PictureLayout, Pictures};
@@ -18,7 +18,7 @@ use crate::source::{Source, Stop, Upright};
 
 const LOOK: Stage = Stage { name: "look", version: 2 };
 const GIVEN_MASK: Stage = Stage { name: "given-mask", version: 1 };
-const TRACE: Stage = Stage { name: "trace", version: 2 };
+const TRACE: Stage = Stage { name: "trace", version: 3 };
 const PICTURES: Stage = Stage { name: "pictures", version: 1 };
 
 /// Where the masks come from.
@@ -86,6 +86,7 @@ pub(crate) fn sight(
     let look = look(source, cache)?;
     let traced = |mask_key: Key, mask: &dyn Fn() -> Result<_, Stop>| {
         let key = TRACE.key(&(mask_key, method));
+        let trace = if finder.detector().is_some() { trace_detected } else { trace };
         cache
             .get_or_compute(&key, || Ok::<_, Stop>(trace(&mask()?, &source.upright()?.grey, method)))
             .map(|traces| (key, traces))

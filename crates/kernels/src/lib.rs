@@ -12,6 +12,6 @@ pub mod window;
 
 pub use conv::{Filter, FilterShape, SHARED_WEIGHT_LIMIT, shared_weight_sum};
 pub use descriptors::{Descriptor, Targets};
-pub use heap::release_freed_memory;
+pub use heap::{prefer_huge_pages, release_freed_memory};
 pub use isa::Isa;
 pub use lanes::{Element, LANES};

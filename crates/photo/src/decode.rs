@@ -99,7 +99,7 @@ impl Photo {
         let (pixels, xmp) = match format {
             ImageFormat::Jpeg => {
                 let mut decoder = open_jpeg(ZCursor::new(bytes))?;
-                let mut pixels = bytemuck::zeroed_vec(width * height);
+                let mut pixels = Rgb::to_fill(width, height).pixels;
                 decoder.decode_into(bytemuck::cast_slice_mut(&mut pixels)).map_err(damaged)?;
                 (pixels, decoder.xmp().cloned())
             }

@@ -2,7 +2,7 @@
 
 use std::ops::{Index, IndexMut};
 
-use hairline_kernels::Isa;
+use hairline_kernels::{Isa, prefer_huge_pages};
 use rayon::prelude::*;
 
 /// Pixel `(x, y)` covers the square from `(x, y)` to `(x + 1, y + 1)`.
@@ -73,6 +73,15 @@ impl<T: Copy> Raster<T> {
     }
 }
 
+impl<T: bytemuck::Zeroable> Raster<T> {
+    /// Zeros, for one whose every pixel is about to be written.
+    pub fn to_fill(width: usize, height: usize) -> Self {
+        let mut pixels = bytemuck::zeroed_vec(width * height);
+        prefer_huge_pages(&mut pixels);
+        Raster { width, height, pixels }
+    }
+}
+
 impl<T> Index<(usize, usize)> for Raster<T> {
     type Output = T;
 
@@ -99,7 +108,7 @@ pub fn luma([r, g, b]: [u8; 3]) -> u8 {
 
 impl Rgb {
     pub fn grey(&self) -> Grey {
-        let mut grey = Grey::filled(self.width, self.height, 0);
+        let mut grey = Grey::to_fill(self.width, self.height);
         let block = 1 << 18;
         grey.pixels.par_chunks_mut(block).zip(self.pixels.par_chunks(block)).for_each(|(to, from)| {
             Isa::best().vectorise(
@@ -118,9 +127,14 @@ impl Rgb {
 impl<T: bytemuck::Pod + Send + Sync> Raster<T> {
     /// Averages blocks of `factor` by `factor` pixels, byte by byte; a partial block repeats its edge.
     pub fn reduced(&self, factor: usize) -> Self {
+        self.reduced_crop([0, 0, self.width, self.height], factor)
+    }
+
+    /// The same for the part with this left, top, width and height.
+    pub fn reduced_crop(&self, window @ [_, _, width, height]: [usize; 4], factor: usize) -> Self {
         assert!((1..=256).contains(&factor));
-        let (width, height) = (self.width.div_ceil(factor), self.height.div_ceil(factor));
-        let mut small = Raster::filled(width, height, T::zeroed());
+        let (width, height) = (width.div_ceil(factor), height.div_ceil(factor));
+        let mut small = Raster::to_fill(width, height);
         let sums = || vec![0u16; width * factor * size_of::<T>()];
         small.pixels.par_chunks_mut(width).enumerate().with_min_len(32).for_each_init(
             sums,
@@ -130,9 +144,10 @@ impl<T: bytemuck::Pod + Send + Sync> Raster<T> {
                     #[inline(always)]
                     // Constant factors let the common sizes vectorise.
                     || match factor {
-                        2 => self.reduce_row(y, 2, sums, to),
-                        4 => self.reduce_row(y, 4, sums, to),
-                        _ => self.reduce_row(y, factor, sums, to),
+                        2 => self.reduce_row(window, y, 2, sums, to),
+                        3 => self.reduce_row(window, y, 3, sums, to),
+                        4 => self.reduce_row(window, y, 4, sums, to),
+                        _ => self.reduce_row(window, y, factor, sums, to),
                     },
                 );
             },
@@ -141,16 +156,16 @@ impl<T: bytemuck::Pod + Send + Sync> Raster<T> {
     }
 
     #[inline(always)]
-    fn reduce_row(&self, y: usize, factor: usize, sums: &mut [u16], to: &mut [u8]) {
-        let channels = size_of::<T>();
+    fn reduce_row(&self, window: [usize; 4], y: usize, factor: usize, sums: &mut [u16], to: &mut [u8]) {
+        let ([left, top, width, height], channels) = (window, size_of::<T>());
         sums.fill(0);
         for row in y * factor..(y + 1) * factor {
-            let bytes: &[u8] = bytemuck::cast_slice(self.row(row.min(self.height - 1)));
+            let bytes: &[u8] = bytemuck::cast_slice(&self.row(top + row.min(height - 1))[left..left + width]);
             for (sum, &byte) in sums.iter_mut().zip(bytes) {
                 *sum += u16::from(byte);
             }
         }
-        for i in self.width * channels..sums.len() {
+        for i in width * channels..sums.len() {
             sums[i] = sums[i - channels];
         }
         let count = (factor * factor) as u32;
@@ -174,6 +189,7 @@ mod tests {
         assert_eq!((small.width, small.height), (3, 2));
         assert_eq!(small.row(0), [[5, 50, 7], [25, 50, 7], [40, 50, 7]]);
         assert_eq!(small[(2, 1)], [40, 200, 7]);
+        assert_eq!(image.reduced_crop([1, 1, 3, 2], 2), image.crop(1, 1, 3, 2).reduced(2));
         assert_eq!(image.grey().reduced(1)[(0, 0)], luma([0, 0, 7]));
     }
 }

@@ -173,9 +173,10 @@ fn window_at(middle: Point, wanted: Point, size: [usize; 2]) -> [usize; 4] {
 impl Source<'_> {
     fn crop(&self, size: [usize; 2], window: [usize; 4], reduction: usize, quality: u8) -> Crop {
         let [left, top, width, height] = window;
-        // The pixels, how many of the photo's each stands for, and where they start.
-        let (part, step, corner) = match self {
-            Source::Original(image) => (image.crop(left, top, width, height), 1, [left, top]),
+        let sharp;
+        // The pixels, their part that is wanted, how many of the photo's each stands for, and where that starts.
+        let (image, part, step, corner) = match self {
+            Source::Original(image) => (image, window, 1, [left, top]),
             Source::Copy(copy) => {
                 let preview = copy.preview();
                 let step = size[0].max(size[1]).div_ceil(preview.width.max(preview.height));
@@ -187,14 +188,15 @@ impl Source<'_> {
                                 (start, length.div_ceil(step).min(side - start))
                             },
                         );
-                    (preview.crop(x, y, across, down), step, [x * step, y * step])
+                    (preview, [x, y, across, down], step, [x * step, y * step])
                 } else {
-                    (copy.crop(window), 1, [left, top])
+                    sharp = copy.crop(window);
+                    (&sharp, [0, 0, width, height], 1, [left, top])
                 }
             }
         };
         let further = reduction.div_ceil(step).clamp(1, 256);
-        let part = if further > 1 { part.reduced(further) } else { part };
+        let part = image.reduced_crop(part, further);
         let reduction = step * further;
         let [left, top, width, height] =
             [corner[0], corner[1], part.width * reduction, part.height * reduction]

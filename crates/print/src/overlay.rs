@@ -12,6 +12,8 @@ use crate::wording::Finding;
 /// Points closer than this add nothing on paper.
 const LEAST_STEP: f32 = 0.7;
 const CELL: f32 = 3.0;
+/// Above a picture's lower edge.
+pub const SCALE_BAR_ROOM: f32 = 14.0;
 
 /// A crack on a page.
 pub struct Traced<'a> {
@@ -137,7 +139,8 @@ pub fn bar_length(most: f64, units: Option<Units>) -> (f64, String) {
 pub fn scale_bar(pen: &mut Pen, picture: Area, per_point: f64, units: Option<Units>) {
     let (length, name) = bar_length(per_point * f64::from(picture.width).min(200.0) * 0.36, units);
     let (width, text) = ((length / per_point) as f32, pen.typesetter.line(&name, CAPTION.sized(6.5), 80.0));
-    let plate = Area::new(picture.left + 3.0, picture.bottom() - 14.0, width + text.width + 10.0, 11.0);
+    let plate =
+        Area::new(picture.left + 3.0, picture.bottom() - SCALE_BAR_ROOM, width + text.width + 10.0, 11.0);
     pen.page.fill(plate, WHITE);
     pen.page.fill(Area::new(plate.left + 3.0, plate.top + 4.25, width, 2.5), INK);
     pen.page.text([plate.left + width + 7.0, plate.top + 7.9], 0.0, text, INK);

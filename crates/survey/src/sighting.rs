@@ -1,6 +1,6 @@
 //! The figures of one trace in one photo.
 
-use hairline_crack::{Branch, Trace};
+use hairline_crack::{Branch, Joint, Trace};
 use nalgebra::{Point2, Point3, Vector2};
 
 use crate::figures::{Figures, Line, Measured, WINDOW_MM, WINDOW_PX};
@@ -10,6 +10,9 @@ use crate::{Crack, Sighting, SightingBranch, rounded};
 /// A detection that is shorter, or that is less of a dark line, is left for review.
 const SHORTEST_PX: f64 = 25.0;
 const LEAST_MEASURED_SHARE: f64 = 0.3;
+
+pub(crate) const FOLLOWS_A_JOINT: &str = "it is as straight as a ruler, like a form line or a joint";
+pub(crate) const MEETS_A_JOINT: &str = "it meets a joint or a form line, and may go on along it";
 
 /// Who says that there is a crack. A user's mask is not second-guessed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -47,7 +50,8 @@ impl Seen {
             points: branch.points.iter().map(|&[x, y]| Point3::new(x.into(), y.into(), 0.0)).collect(),
             widths: (branch.widths.iter().zip(across))
                 .map(|(width, mm_per_px)| {
-                    let (width, mm_per_px) = ((*width)?, mm_per_px.map(|mm| mm as f32));
+                    let width = width.filter(|width| !width.is_on_a_joint)?;
+                    let mm_per_px = mm_per_px.map(|mm| mm as f32);
                     let (value, uncertainty) =
                         (width.px(mm_per_px).into(), width.uncertainty_px(mm_per_px).into());
                     Some(Measured { value, uncertainty, inferred: width.is_inferred() })
@@ -102,8 +106,10 @@ impl Seen {
     }
 
     /// Why a detection that nothing else supports should be left for review.
-    pub fn doubt(&self, origin: Origin) -> Option<String> {
-        let reason = if self.figures_px.length < SHORTEST_PX {
+    pub fn doubt(&self, joint: Joint, origin: Origin) -> Option<String> {
+        let reason = if joint == Joint::Follows {
+            FOLLOWS_A_JOINT.into()
+        } else if self.figures_px.length < SHORTEST_PX {
             format!("shorter than {SHORTEST_PX} px")
         } else if self.figures_px.measured_share < LEAST_MEASURED_SHARE {
             "the photo shows no dark line along most of it".into()
@@ -185,7 +191,10 @@ pub fn single_photo_crack(
     };
     let across: ScalesAcross = trace.branches.iter().map(across).collect();
     let seen = Seen::new(photo, trace, &across);
-    let mut crack = Crack { reason: seen.doubt(origin), ..measured_flat(seen, &across, scale) };
+    let mut crack = Crack { reason: seen.doubt(trace.joint, origin), ..measured_flat(seen, &across, scale) };
+    if trace.joint == Joint::Meets {
+        crack.notes.push(MEETS_A_JOINT.into());
+    }
     let near_border =
         |point: &Point2<f64>| (0..2).any(|axis| point[axis].min(size[axis] as f64 - point[axis]) < 6.0);
     if points.iter().any(near_border) {

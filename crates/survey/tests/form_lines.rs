@@ -1,6 +1,6 @@
 //! Six photos of a wall at 1 mm a pixel, whose traces are given: which lines become cracks.
 
-use hairline_crack::{Branch, Trace};
+use hairline_crack::{Branch, Joint, Trace};
 use hairline_geometry::{Camera, Model, View};
 use hairline_surface::{Mesh, RayCaster};
 use hairline_survey::{Crack, Eye, Origin, PlacedPhoto, Site};
@@ -17,7 +17,7 @@ fn line(from: [f32; 2], to: [f32; 2], wander_px: f32, width_px: f32) -> Branch {
         let aside = (wander_px * (along * 8.0 * std::f32::consts::PI).sin() * 64.0).round() / 64.0;
         [0, 1].map(|axis| from[axis] + (to[axis] - from[axis]) * along + aside)
     };
-    let width = json!({ "with_rims_px": width_px, "rim_mm": 0.0, "spread_px": 0.3, "inferred": false });
+    let width = json!({ "with_rims_px": width_px, "rim_mm": 0.0, "spread_px": 0.3, "inferred": false, "span_px": width_px + 1.0, "is_on_a_joint": false });
     Branch {
         points: (0..=steps).map(point).collect(),
         widths: vec![serde_json::from_value(width).ok(); steps + 1],
@@ -26,11 +26,14 @@ fn line(from: [f32; 2], to: [f32; 2], wander_px: f32, width_px: f32) -> Branch {
 
 /// The confirmed cracks, then the unconfirmed ones.
 fn merged(traces_of: impl Fn(usize) -> Vec<Vec<Branch>>) -> (Vec<Crack>, Vec<Crack>) {
+    merged_traces(|photo| traces_of(photo).into_iter().map(Trace::of).collect())
+}
+
+fn merged_traces(traces: impl Fn(usize) -> Vec<Trace>) -> (Vec<Crack>, Vec<Crack>) {
     let views = (0..PHOTOS).map(|photo| View::new(photo, 0, Isometry3::identity())).collect();
     let model = Model { cameras: vec![Camera::pinhole(1000, 1000, 1000.0)], views, points: Vec::new() };
     let vertices = vec![[-1.0, -1.0, 1.0], [-1.0, 3.0, 1.0], [3.0, -1.0, 1.0]];
     let surface = RayCaster::new(Mesh { vertices, triangles: vec![[0, 1, 2]] });
-    let traces = |photo| Vec::from_iter(traces_of(photo).into_iter().map(|branches| Trace { branches }));
     let traces: Vec<_> = (0..PHOTOS).map(traces).collect();
     let photo = |view: usize| {
         let (blur_px, detection_limit_px) = (Some(1.0), Some(0.4));
@@ -63,8 +66,35 @@ fn a_form_line_in_one_photo_does_not_join_two_cracks() {
     };
     let (cracks, unconfirmed) = joined(1);
     assert_eq!((cracks.len(), unconfirmed.len()), (2, 1));
-    assert!(cracks.iter().all(|crack| crack.notes.iter().any(|note| note.ends_with("may be longer"))));
+    assert!(cracks.iter().all(|crack| crack.notes.iter().any(|note| note.ends_with("may go on along it"))));
     assert_eq!(joined(PHOTOS).0.len(), 1);
+}
+
+#[test]
+fn a_joint_that_some_photos_know_for_one_is_cut_off_and_listed_once() {
+    let joint = || vec![line([300.0, 700.0], [600.0, 700.0], 0.0, 12.0)];
+    let traces = |photo| match photo {
+        0..3 => vec![Trace::of([crack_at(300.0), joint()].concat())],
+        _ => vec![Trace::of(crack_at(300.0)), Trace { branches: joint(), joint: Joint::Follows }],
+    };
+    let (cracks, unconfirmed) = merged_traces(traces);
+    assert_eq!((cracks.len(), unconfirmed.len()), (1, 1));
+    assert!(cracks[0].max_width_mm.unwrap() < 3.5 && cracks[0].length_mm.unwrap() < 450.0);
+    let (cracks, unconfirmed) = merged_traces(|_| vec![Trace { branches: joint(), joint: Joint::Follows }]);
+    assert_eq!((cracks.len(), unconfirmed.len(), unconfirmed[0].sightings.len()), (0, 1, PHOTOS));
+}
+
+#[test]
+fn a_width_in_a_joint_is_left_out_although_half_the_photos_missed_the_joint() {
+    let widest_mm = |knowing: usize| {
+        let crossing = |photo: usize| {
+            let mut inside = line([300.0, 700.0], [300.0, 740.0], 0.0, 12.0);
+            inside.widths.iter_mut().flatten().for_each(|width| width.is_on_a_joint = photo < knowing);
+            vec![[crack_at(300.0), vec![inside, line([300.0, 740.0], [300.0, 900.0], 4.0, 3.0)]].concat()]
+        };
+        merged(crossing).0[0].max_width_mm.unwrap().round()
+    };
+    assert_eq!([0, 3].map(widest_mm), [12.0, 3.0]);
 }
 
 #[test]
@@ -82,6 +112,33 @@ fn a_hairline_needs_most_of_the_photos_that_are_as_good() {
     let hairline = || vec![vec![line([300.0, 300.0], [300.0, 700.0], 4.0, 0.5)]];
     let confirmed = |photos| merged(|photo| if photo < photos { hairline() } else { Vec::new() }).0.len();
     assert_eq!([2, 4].map(confirmed), [0, 1]);
+}
+
+#[test]
+fn a_broad_pale_line_needs_nearly_all_the_photos() {
+    let confirmed = |span_px, photos| {
+        let mut streak = line([300.0, 300.0], [300.0, 700.0], 4.0, 2.5);
+        streak.widths.iter_mut().flatten().for_each(|width| width.span_px = span_px);
+        merged(|photo| if photo < photos { vec![vec![streak.clone()]] } else { Vec::new() }).0.len()
+    };
+    assert_eq!([confirmed(9.0, 4), confirmed(3.0, 4), confirmed(9.0, PHOTOS)], [0, 1, 1]);
+}
+
+#[test]
+fn a_leap_joins_a_crack_to_its_continuation_but_not_to_the_side_of_another() {
+    let confirmed = |other: Vec<Branch>| {
+        let traces = |photo| match vec![line([300.0, 300.0], [300.0, 500.0], 4.0, 3.0), other[0].clone()] {
+            lines if photo + 1 < PHOTOS => Vec::from_iter(lines.into_iter().map(|line| vec![line])),
+            // One point that matches nothing is too little to be laid down.
+            _ => {
+                let points = vec![[300.0, 500.0], [300.0, 535.0], [300.0, 570.0]];
+                vec![vec![Branch { widths: other[0].widths[..3].into(), points }]]
+            }
+        };
+        merged(traces).0.len()
+    };
+    let others = [([300.0, 570.0], [300.0, 770.0]), ([200.0, 570.0], [400.0, 570.0])];
+    assert_eq!(others.map(|(from, to)| confirmed(vec![line(from, to, 0.5, 3.0)])), [1, 2]);
 }
 
 #[test]

@@ -68,8 +68,7 @@ impl<E: Number> Plan<E> {
         });
         let mut stream = Stream { plan: self, image, stores: stores.collect(), observe };
         let last = self.stages.len() - 1;
-        let mut logits =
-            Raster::new(image.width, image.height, bytemuck::zeroed_vec(image.width * image.height));
+        let mut logits = Raster::to_fill(image.width, image.height);
         for (band, rows) in logits.pixels.chunks_mut(2 * MOST_ROWS * image.width).enumerate() {
             let top = band * MOST_ROWS;
             stream.compute_until(last, top + MOST_ROWS);

@@ -69,6 +69,12 @@ impl Verdict {
                 "cracks lie off the model, outside the totals.",
             ),
             some(skipped.count(), "photo was skipped.", "photos were skipped."),
+            some(
+                count(&|crack| crack.review.edits.is_empty()),
+                "crack stands as detected, neither accepted nor edited.",
+                "cracks stand as detected, neither accepted nor edited.",
+            )
+            .filter(|_| inspection.review.signed_off),
             inspection.review.voided().map(|message| sentence(&message)),
             some(inspection.review.misfits(), "edit no longer fits.", "edits no longer fit."),
             some(super::warnings::all(inspection).len(), "warning must be read.", "warnings must be read."),

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use hairline_survey::{Crack, Inspection, PhotoRecord, Status};
 
 use super::Report;
-use crate::overlay::{Traced, clipped, draw_cracks, scale_bar};
+use crate::overlay::{SCALE_BAR_ROOM, Traced, clipped, draw_cracks, scale_bar};
 use crate::paper::{Area, Cell, Flow, Row};
 use crate::wording::{class_legend, counted, dimensions, joined};
 
@@ -80,7 +80,7 @@ fn photos(flow: &mut Flow, report: &Report) {
         let cracks: Vec<_> = report.findings.iter().copied().filter_map(traced).collect();
         let (at, width, mut pen) = ([flow.left, flow.y + 7.0], flow.width, flow.pen());
         pen.page.picture(area, &crop.picture);
-        let unnamed = draw_cracks(&mut pen, &cracks, area);
+        let unnamed = draw_cracks(&mut pen, &cracks, Area { height: area.height - SCALE_BAR_ROOM, ..area });
         let per_point =
             f64::from(crop.window.width / area.width) * photo.scale.map_or(1.0, |scale| scale.mm_per_px);
         scale_bar(&mut pen, area, per_point, photo.scale.map(|_| report.units));

@@ -220,8 +220,8 @@ fn photograph([width, height]: [usize; 2], lines: &[Vec<[f32; 2]>]) -> (Vec<u8>,
     for &[x, y] in lines.iter().flatten() {
         (0..9).for_each(|at| image[(x as usize + at % 3 - 1, y as usize + at / 3 - 1)] = [20; 3]);
     }
-    let trace = |points: &Vec<_>| Trace {
-        branches: vec![hairline_crack::Branch { points: points.clone(), widths: vec![None; POINTS] }],
+    let trace = |points: &Vec<_>| {
+        Trace::of(vec![hairline_crack::Branch { points: points.clone(), widths: vec![None; POINTS] }])
     };
     let pictures = Pictures::new("photo".into(), &image, &lines.iter().map(trace).collect::<Vec<_>>());
     (encode_jpeg(&image, 90, Default::default()), pictures)

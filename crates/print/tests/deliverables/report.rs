@@ -202,7 +202,7 @@ fn a_signed_report_in_inches_is_on_letter_paper_and_no_draft() {
             "signed off 2026-05-06",
         ],
     );
-    assert_holds(&pages(&pdf)[0], &["SIGNED", "L. Moreau, signed"]);
+    assert_holds(&pages(&pdf)[0], &["SIGNED", "L. Moreau, signed", "stand as detected"]);
     assert!(!text.to_lowercase().contains("draft"));
     assert_holds(&String::from_utf8(poppler("pdfinfo PDF", &pdf)).unwrap(), &["612 x 792"]);
 }

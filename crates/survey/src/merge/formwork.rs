@@ -13,28 +13,41 @@ pub(super) const FORM_LINE_PX: f64 = 1.0;
 /// A line that stays this close to a ruler over this length is formwork or a joint.
 const STRAIGHT_PX: f64 = 0.7;
 const STRAIGHT_LENGTH_PX: f64 = 70.0;
+const GAP_PX: f64 = 30.0;
 
 impl Jury<'_> {
-    /// The links at the ends of each straight, faint line that most photos contradict. A slanted photo takes a form
-    /// line for a crack, and would join to it whatever crack it meets.
+    /// The links at the ends of each joint, and of each faint line that most photos contradict. A slanted photo takes
+    /// a form line for a crack, and would join to it whatever crack it meets.
     pub fn links_to_form_lines(&self, nodes: &[usize]) -> Vec<[usize; 2]> {
         let mut links = Vec::new();
         for chain in self.evidence.web.chains(nodes, &HashSet::new()) {
             let is_suspect = |stretch: &[usize]| {
                 let width = self.usual_width(stretch).unwrap_or(0.0);
-                width < FAINT_PX * self.spot(stretch[0]).size_across && self.votes(stretch).contradict()
+                let votes = self.votes(stretch);
+                votes.are_for_a_joint()
+                    || width < FAINT_PX * self.spot(stretch[0]).size_across && votes.contradict()
             };
             let suspect: Vec<bool> = chain.chunks(STRETCH).map(is_suspect).collect();
+            let finest_pixel = chain.iter().map(|&node| self.spot(node).pixel_size).fold(f64::MAX, f64::min);
             let mut start = 0;
             for run in suspect.chunk_by(|a, b| a == b) {
                 let end = (start + STRETCH * run.len()).min(chain.len());
                 let line = &chain[start..end];
                 let tolerance_px =
                     2.0 * STRAIGHT_PX * self.spot(line[0]).size_across / self.spot(line[0]).pixel_size;
-                if run[0]
-                    && self.length_px(line) >= STRAIGHT_LENGTH_PX
-                    && self.is_straight(line, tolerance_px)
-                {
+                let is_ruled = || {
+                    self.length_px(line) >= STRAIGHT_LENGTH_PX
+                        && (self.is_straight(line, tolerance_px) || self.mostly(line, Votes::are_for_a_joint))
+                };
+                // A coarse photo takes a gap of a few of its pixels for crack, where a fine one has many.
+                let is_a_gap = || {
+                    let length = (self.spot(line[0]).at - self.spot(line[line.len() - 1]).at).norm();
+                    let middle = self.spot(line[line.len() / 2]);
+                    middle.pixel_size / middle.facing >= 2.0 * finest_pixel
+                        && length >= GAP_PX * finest_pixel
+                        && self.mostly(line, Votes::refute)
+                };
+                if run[0] && (is_ruled() || is_a_gap()) {
                     links.extend(
                         [start.max(1), end.min(chain.len() - 1)].map(|at| [chain[at - 1], chain[at]]),
                     );
@@ -47,10 +60,7 @@ impl Jury<'_> {
 
     /// Faint and straight. The shorter or darker it is, the straighter it must be, or the more often missed.
     pub fn is_form_line(&self, chain: &[usize]) -> bool {
-        let (stretches, length) = (|| chain.chunks(STRETCH).step_by(3), self.length_px(chain));
-        let mostly = |test: fn(&Votes) -> bool| {
-            2 * stretches().filter(|stretch| test(&self.votes(stretch))).count() > stretches().count()
-        };
+        let (length, mostly) = (self.length_px(chain), |test| self.mostly(chain, test));
         if length < STRAIGHT_LENGTH_PX {
             false
         } else if self.is_narrower(chain, FORM_LINE_PX) {
@@ -62,6 +72,11 @@ impl Jury<'_> {
                 && self.is_straight(chain, STRAIGHT_PX / 2.0)
                 && mostly(Votes::disagree)
         }
+    }
+
+    fn mostly(&self, chain: &[usize], test: fn(&Votes) -> bool) -> bool {
+        let stretches = || chain.chunks(STRETCH).step_by(3);
+        2 * stretches().filter(|stretch| test(&self.votes(stretch))).count() > stretches().count()
     }
 
     pub fn was_cut(&self, nodes: &[usize]) -> bool {

@@ -21,6 +21,12 @@ pub(super) struct Witness {
     /// In thousandths of the model's unit.
     pub width: Option<Measured>,
     pub blur_px: f64,
+    /// Of the valley, if there is one.
+    pub span_px: Option<f64>,
+    /// The photo shows the crack crossing a joint or a form line here.
+    pub is_on_a_joint: bool,
+    /// The photo shows nothing but such a line.
+    pub follows_a_joint: bool,
 }
 
 impl Witness {
@@ -55,6 +61,12 @@ pub(super) fn fitted_positions(chain: &[(&Spot, &[Witness])]) -> Vec<Point3<f64>
         own.at + normal.try_inverse().map_or(Vector3::zeros(), |inverse| inverse * pull)
     };
     (0..chain.len()).map(position).collect()
+}
+
+/// Whether a width here would be a joint's. Poor photos miss the joint, so a third of the weight is enough.
+pub(super) fn is_in_a_joint(witnesses: &[Witness]) -> bool {
+    let in_it = witnesses.iter().filter(|witness| witness.is_on_a_joint || witness.follows_a_joint);
+    3.0 * in_it.map(Witness::weight).sum::<f64>() > witnesses.iter().map(Witness::weight).sum::<f64>()
 }
 
 /// A weighted mean of the widths that agree with the weighted median.
@@ -101,6 +113,9 @@ mod tests {
             spot,
             width: Some(Measured { value, uncertainty: 0.4 * size_across, inferred: false }),
             blur_px: 1.0,
+            span_px: None,
+            is_on_a_joint: false,
+            follows_a_joint: false,
         }
     }
 

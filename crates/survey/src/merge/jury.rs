@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashMap};
 
 use hairline_geometry::{Ball, median};
 
-use super::fuse::fused_width;
+use super::fuse::{Witness, fused_width};
 use super::lift::Spot;
 use super::piece::{Evidence, Piece, Witnesses};
 use crate::eye::Glimpse;
@@ -29,11 +29,22 @@ pub(super) struct Votes {
     pub better: usize,
     /// Those that lack it although they are as good as the best that shows it.
     peers: usize,
+    /// Those that show it as a part of a joint or a form line. They lack it too.
+    ruled: usize,
 }
 
 impl Votes {
+    pub fn are_for_a_joint(&self) -> bool {
+        self.ruled > 0 && 2 * self.ruled >= self.showing
+    }
+
     pub fn contradict(&self) -> bool {
         self.against >= 2 && self.against > self.showing
+    }
+
+    /// Only a few poor photos show it.
+    pub fn refute(&self) -> bool {
+        self.better >= 2 && self.against >= 3 * self.showing
     }
 
     pub fn disagree(&self) -> bool {
@@ -100,15 +111,21 @@ impl<'a> Jury<'a> {
     pub fn votes(&self, stretch: &[usize]) -> Votes {
         let (site, witnesses) =
             (self.evidence.site, || stretch.iter().flat_map(|node| &self.witnesses[node]));
-        let mut counts = HashMap::<usize, usize>::new();
-        witnesses()
-            .for_each(|witness| *counts.entry(self.evidence.lifted[witness.trace].photo).or_default() += 1);
-        counts.retain(|_, count| 2 * *count >= stretch.len());
-        let finest = witnesses()
-            .map(|seen| seen.spot.pixel_size / seen.spot.facing * seen.blur_px)
-            .fold(f64::MAX, f64::min);
+        let blur = |seen: &Witness| seen.spot.pixel_size / seen.spot.facing * seen.blur_px;
+        let finest = witnesses().filter(|seen| !seen.follows_a_joint).map(blur).fold(f64::MAX, f64::min);
+        let photos = |test: &dyn Fn(&Witness) -> bool| {
+            let mut counts = HashMap::<usize, usize>::new();
+            for witness in witnesses().filter(|witness| test(witness)) {
+                *counts.entry(self.evidence.lifted[witness.trace].photo).or_default() += 1;
+            }
+            counts.retain(|_, count| 2 * *count >= stretch.len());
+            counts
+        };
+        let counts = photos(&|seen| !seen.follows_a_joint);
+        // A coarse photo cannot tell a joint from a crack beside it.
+        let ruled = photos(&|seen| seen.follows_a_joint && blur(seen) / AS_GOOD <= finest).len();
         let (spot, width) = (self.spot(stretch[stretch.len() / 2]), self.usual_width(stretch).unwrap_or(0.0));
-        let mut votes = Votes { showing: counts.len(), against: 0, better: 0, peers: 0 };
+        let mut votes = Votes { showing: counts.len(), against: 0, better: 0, peers: 0, ruled };
         for photo in
             self.near.iter().filter(|photo| !counts.contains_key(photo)).map(|&photo| &site.photos[photo])
         {

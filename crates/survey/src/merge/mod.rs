@@ -8,9 +8,9 @@ mod piece;
 mod verdict;
 mod web;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
-use hairline_crack::Trace;
+use hairline_crack::{Joint, Trace};
 use hairline_geometry::SightCone;
 use hairline_surface::RayCaster;
 use rayon::iter::Either;
@@ -20,7 +20,7 @@ use self::jury::Jury;
 use self::lift::{Spot, lift};
 use self::piece::{Evidence, Piece};
 use self::web::{Finder, Web};
-use crate::sighting::{ScalesAcross, Seen};
+use crate::sighting::{FOLLOWS_A_JOINT, ScalesAcross, Seen};
 use crate::{Crack, Eye, Origin};
 
 /// A trace is a sighting of a crack if this share of it lies on that crack.
@@ -90,18 +90,7 @@ impl Site<'_> {
         let finders: Vec<_> =
             (0..self.photos.len()).into_par_iter().map(|photo| spots_of(photo, &lifted)).collect();
 
-        let mut order: Vec<_> =
-            lifted.iter().filter(|each| each.doubt.is_none()).map(|each| (each.coarseness(), each)).collect();
-        order.sort_by(|a, b| a.0.total_cmp(&b.0));
-        let mut web = Web::new();
-        order.iter().for_each(|(_, each)| web.add(each.trace, &each.spots, &finders[each.photo]));
-
-        let matches: Vec<Vec<usize>> = lifted
-            .par_iter()
-            .map(|each| {
-                each.all_spots().filter_map(|spot| web.matching(spot, &finders[each.photo])).collect()
-            })
-            .collect();
+        let (mut web, matches) = woven(&lifted, &finders, |each| each.doubt.is_none());
         let normals: Vec<_> = web.nodes.iter().map(|node| node.spot.normal).collect();
         // On one face, a photo would have shown the tips together, and tracing would have bridged them.
         web.join_tips(|a, b| normals[a].dot(&normals[b]) > 0.95);
@@ -135,7 +124,18 @@ impl Site<'_> {
                 .map(|piece| (piece.nodes[0], evidence.crack(piece, &Jury::new(&evidence, piece)))),
         );
         let mut cracks: Vec<_> = judged.into_values().flatten().collect();
-        cracks.extend(strays.into_iter().map(Lifted::unconfirmed));
+
+        // Joints are listed once too, from a web of their own.
+        let (web, mut matches) =
+            woven(&lifted, &finders, |each| each.doubt.as_deref() == Some(FOLLOWS_A_JOINT));
+        let is_joint = |trace: usize| strays.contains(&trace) && lifted[trace].trace.joint == Joint::Follows;
+        (0..lifted.len()).filter(|&trace| !is_joint(trace)).for_each(|trace| matches[trace].clear());
+        let (joints, not_joints) = self::pieces(&web, &lifted, &matches);
+        let evidence = Evidence { web: &web, ..evidence };
+        cracks.par_extend(
+            joints.par_iter().filter_map(|piece| evidence.crack(piece, &Jury::new(&evidence, piece))),
+        );
+        cracks.extend(strays.intersection(&not_joints).map(|&trace| lifted[trace].unconfirmed()));
         cracks
     }
 
@@ -163,19 +163,33 @@ impl Site<'_> {
         } else if share(Spot::is_measurable) < 0.2 {
             Some("it was seen only at more than 70° from square-on".into())
         } else {
-            seen.doubt(self.origin)
+            seen.doubt(trace.joint, self.origin)
         };
         Lifted { photo, trace, spots, seen, doubt }
     }
 }
 
+/// The web of the traces that may found one, finest first, and the nodes that each of all the traces shows.
+fn woven(
+    lifted: &[Lifted],
+    finders: &[Finder<Place>],
+    founds: fn(&Lifted) -> bool,
+) -> (Web, Vec<Vec<usize>>) {
+    let mut order =
+        Vec::from_iter(lifted.iter().filter(|each| founds(each)).map(|each| (each.coarseness(), each)));
+    order.sort_by(|a, b| a.0.total_cmp(&b.0));
+    let mut web = Web::new();
+    order.iter().for_each(|(_, each)| web.add(each.trace, &each.spots, &finders[each.photo]));
+    let shown = |each: &Lifted| {
+        each.all_spots().filter_map(|spot| web.matching(spot, &finders[each.photo])).collect()
+    };
+    let matches = lifted.par_iter().map(shown).collect();
+    (web, matches)
+}
+
 /// The web's pieces, and the traces that lie on none. `matches` holds the nodes that each trace shows.
-fn pieces<'a>(
-    web: &Web,
-    lifted: &'a [Lifted<'a>],
-    matches: &[Vec<usize>],
-) -> (Vec<Piece>, Vec<&'a Lifted<'a>>) {
-    let (piece_of, mut pieces, mut strays) = (web.pieces(), BTreeMap::<usize, Piece>::new(), Vec::new());
+fn pieces(web: &Web, lifted: &[Lifted], matches: &[Vec<usize>]) -> (Vec<Piece>, BTreeSet<usize>) {
+    let (piece_of, mut pieces, mut strays) = (web.pieces(), BTreeMap::<usize, Piece>::new(), BTreeSet::new());
     piece_of.iter().enumerate().for_each(|(node, &piece)| pieces.entry(piece).or_default().nodes.push(node));
     for (index, (each, matches)) in lifted.iter().zip(matches).enumerate() {
         let mut counts = BTreeMap::<usize, usize>::new();
@@ -188,7 +202,7 @@ fn pieces<'a>(
             piece.traces.insert(index);
             piece.is_cut_short |= points - matches.len().max(measurable) > MOST_UNPLACED_POINTS;
         }
-        strays.extend(counts.is_empty().then_some(each));
+        strays.extend(counts.is_empty().then_some(index));
     }
     (pieces.into_values().collect(), strays)
 }

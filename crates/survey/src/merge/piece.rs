@@ -2,14 +2,16 @@
 
 use std::collections::{BTreeSet, HashMap};
 
+use hairline_crack::Joint;
 use hairline_geometry::{SightCone, median};
 
-use super::fuse::{Witness, fitted_positions, fused_width};
+use super::fuse::{Witness, fitted_positions, fused_width, is_in_a_joint};
 use super::jury::Jury;
 use super::verdict::Verdict;
 use super::web::{Finder, Web};
 use super::{Lifted, Place, Site};
 use crate::figures::{Figures, Line, WINDOW_MM, WINDOW_PX};
+use crate::sighting::MEETS_A_JOINT;
 use crate::{Crack, rounded};
 
 pub(super) struct Evidence<'a> {
@@ -49,7 +51,10 @@ impl Evidence<'_> {
             for end in [0, chain.len() - 1] {
                 points[end] = *ends.entry(chain[end]).or_insert(points[end]);
             }
-            Line { points, widths: chain.iter().map(|node| fused_width(&witnesses[node])).collect() }
+            let width = |node| {
+                fused_width(&witnesses[node]).filter(|_| reason.is_some() || !is_in_a_joint(&witnesses[node]))
+            };
+            Line { points, widths: chain.iter().map(width).collect() }
         };
         let lines: Vec<_> = chains.iter().map(line).collect();
         let pixel = 1e3 * median(nodes.iter().map(|&node| self.web.nodes[node].spot.pixel_size))?;
@@ -67,8 +72,10 @@ impl Evidence<'_> {
         if ruled_share > 0.1 {
             crack.notes.push("it ends in a faint, straight line, which may be a form line".into());
         }
-        if crack.reason.is_none() && jury.was_cut(nodes) {
-            crack.notes.push("it meets a straight line that few photos show, so it may be longer".into());
+        let joint = |trace: &usize| self.lifted[*trace].trace.joint;
+        let meeting = traces.iter().filter(|trace| joint(trace) == Joint::Meets).count();
+        if crack.reason.is_none() && (jury.was_cut(nodes) || 4 * meeting > traces.len()) {
+            crack.notes.push(MEETS_A_JOINT.into());
         }
         crack.note_widths(&figures);
         if self.runs_out_of_sight(&chains, witnesses) {
@@ -89,7 +96,8 @@ impl Evidence<'_> {
                 each.seen.figures_px.length / each.coarseness(),
             )
         };
-        let mut ranked: Vec<_> = traces.iter().map(|&trace| (merit(trace), trace)).collect();
+        let own = traces.iter().filter(|trace| crack.reason.is_some() || joint(trace) != Joint::Follows);
+        let mut ranked: Vec<_> = own.map(|&trace| (merit(trace), trace)).collect();
         ranked.sort_by(|a, b| b.0.0.cmp(&a.0.0).then(b.0.1.total_cmp(&a.0.1)));
         crack.sightings = ranked.iter().map(|&(_, trace)| self.lifted[trace].seen.sighting.clone()).collect();
         Some(crack)
@@ -103,11 +111,16 @@ impl Evidence<'_> {
         let matched = &self.web.nodes[self.web.matching(&spot, &self.finders[photo])?];
         let slack = 1.2 * node.spacing.max(2.0 * spot.pixel_size / spot.facing);
         let width = self.lifted[trace].seen.lines_px[branch].widths[point].filter(|_| !spot.on_edge);
+        let traced = self.lifted[trace].trace;
+        let valley = traced.branches[branch].widths[point];
         ((matched.spot.at - node.spot.at).norm() <= slack).then(|| Witness {
             trace,
             spot,
             width: width.map(|width| width.times(1e3 * spot.size_across)),
             blur_px: self.site.photos[photo].eye.blur_px.map_or(1.0, f64::from),
+            span_px: valley.map(|valley| valley.span_px.into()),
+            is_on_a_joint: valley.is_some_and(|valley| valley.is_on_a_joint),
+            follows_a_joint: traced.joint == Joint::Follows,
         })
     }
 

@@ -7,6 +7,7 @@ use hairline_geometry::median;
 use super::formwork::FORM_LINE_PX;
 use super::jury::{CLEAR_FACING, FAINT_PX, Jury, STRETCH, Votes};
 use crate::Origin;
+use crate::sighting::FOLLOWS_A_JOINT;
 
 /// A side branch must be this long, plus the crack's width.
 const SHORTEST_BRANCH_PX: f64 = 14.0;
@@ -49,6 +50,9 @@ impl Jury<'_> {
         if self.evidence.site.origin != Origin::Network {
             return Verdict { chains: whole, ..Verdict::default() };
         }
+        if self.witnesses.values().flatten().all(|witness| witness.follows_a_joint) {
+            return doubted(whole, FOLLOWS_A_JOINT);
+        }
         let kept = self.pruned(nodes, true);
         let stretches: Vec<_> = kept.iter().flat_map(|chain| chain.chunks(STRETCH)).collect();
         let votes: Vec<_> = stretches
@@ -64,7 +68,7 @@ impl Jury<'_> {
         let is_narrower = |px| kept.iter().all(|chain| self.is_narrower(chain, px));
         if kept_px < SHORTEST_CRACK_PX.min(0.6 * whole_px).max(0.2 * whole_px)
             || share(Votes::contradict) > if kept_px < SHORT_PX { 0.5 } else { 0.75 }
-            || share(Votes::outnumber) > 0.5 && is_narrower(FORM_LINE_PX)
+            || share(Votes::outnumber) > 0.5 && (kept_px < SHORT_PX || is_narrower(FORM_LINE_PX))
         {
             return doubted(whole, "other photos that could have shown it do not");
         }
@@ -73,15 +77,30 @@ impl Jury<'_> {
         if widths.reduce(f64::min).is_some_and(|width_px| kept_px < LEAST_SLENDERNESS * width_px) {
             return doubted(kept, "it is hardly longer than it is wide, like a hole");
         }
+        if kept_px < SHORTEST_CRACK_PX && votes.iter().all(|votes| votes.showing <= 2) {
+            return doubted(kept, "it is very short, and few photos show it");
+        }
         if votes.iter().all(|votes| votes.showing <= 1)
             && let Some(reason) = self.doubt_of_one_photo(nodes, kept_px)
         {
             return doubted(kept, reason);
         }
+        let is_disputed = share(|votes| votes.disagree() || votes.are_split()) > 1.0 / 3.0;
+        if is_disputed && self.is_broad_and_pale(&kept.concat()) {
+            return doubted(
+                kept,
+                "it is broad and pale, like a streak of stain, and other photos do not show it",
+            );
+        }
+        let ruled_share = kept.iter().map(|chain| self.ruled_ends_px(chain)).sum::<f64>() / kept_px;
         let is_remnant = self.was_cut(nodes) && is_narrower(FAINT_PX);
-        if kept.iter().all(|chain| self.is_form_line(chain) || is_remnant && self.is_roughly_straight(chain))
+        if share(Votes::are_for_a_joint) > 0.5
+            || is_disputed && ruled_share > 0.5
+            || kept
+                .iter()
+                .all(|chain| self.is_form_line(chain) || is_remnant && self.is_roughly_straight(chain))
         {
-            return doubted(kept, "it is as straight as a ruler, like a form line or a joint");
+            return doubted(kept, FOLLOWS_A_JOINT);
         }
         if is_narrower(BARELY_PX) && (is_remnant || kept.iter().all(|chain| self.is_roughly_straight(chain)))
         {
@@ -95,9 +114,18 @@ impl Jury<'_> {
             .filter(|stretch| !standing.contains(&stretch[stretch.len() / 2]));
         let doubtful = trimmed.filter(|stretch| !self.is_narrower(stretch, FORM_LINE_PX)).count() as f64
             / stretches.len() as f64;
-        let ruled_share = kept.iter().map(|chain| self.ruled_ends_px(chain)).sum::<f64>() / kept_px;
         let disputed_share = share(Votes::disagree).max(doubtful);
         Verdict { chains: kept, reason: None, disputed_share, ruled_share }
+    }
+
+    /// In each place's best photo, the valley is mostly far broader than its darkness and the photo's blur explain.
+    fn is_broad_and_pale(&self, nodes: &[usize]) -> bool {
+        let excess = |node: &usize| {
+            let best = self.witnesses[node].iter().max_by(|a, b| a.weight().total_cmp(&b.weight()))?;
+            let width_px = best.width?.value / 1e3 / best.spot.size_across;
+            Some(best.span_px? - (2.0 * width_px).max(width_px + 3.0 * best.blur_px.max(1.0)))
+        };
+        median(nodes.iter().filter_map(excess)).is_some_and(|excess_px| excess_px > 0.0)
     }
 
     fn doubt_of_one_photo(&self, nodes: &[usize], length_px: f64) -> Option<&'static str> {
@@ -157,11 +185,9 @@ impl Jury<'_> {
     fn contradicted_start<'c>(&self, chain: &'c [usize]) -> &'c [usize] {
         let (mut lead, mut most, mut end) = (0, 0, 0);
         for (index, stretch) in chain.chunks(STRETCH).enumerate() {
-            lead += if self.is_narrower(stretch, FAINT_PX) && self.votes(stretch).contradict_a_tip() {
-                1
-            } else {
-                -1
-            };
+            let votes = self.votes(stretch);
+            let is_lost = self.is_narrower(stretch, FAINT_PX) && votes.contradict_a_tip();
+            lead += if is_lost || votes.are_for_a_joint() { 1 } else { -1 };
             if lead > most {
                 (most, end) = (lead, index * STRETCH + stretch.len());
             } else if lead < most - 6 {

@@ -17,6 +17,7 @@ const RIVAL_PX: f64 = 2.0;
 /// A shorter stretch that matches nothing is a disagreement about the same crack.
 const SHORTEST_NEW_PX: f64 = 10.0;
 const SIDE_BY_SIDE_PX: f64 = 3.0;
+const LEAP_PX: f64 = 40.0;
 /// The tips of two pieces that come this close are one crack, as at a corner.
 const TIP_GAP_PX: f64 = 14.0;
 
@@ -132,7 +133,8 @@ impl Web {
 
     /// Links two nodes unless some way leads from one to the other already.
     ///
-    /// A coarse photo's line may hop between two cracks that lie side by side, which does not connect them.
+    /// A coarse photo's line may hop between two cracks that lie side by side, which does not connect them. Nor does
+    /// its leap from one crack's tip to another's side, over a gap that a slant has shrunk.
     fn join(&mut self, a: usize, b: usize) {
         let step = self.nodes[b].spot.at - self.nodes[a].spot.at;
         let is_sideways = |node: usize| {
@@ -141,7 +143,10 @@ impl Web {
             let aside = spot.normal.cross(&along).dot(&step).abs();
             aside > (SIDE_BY_SIDE_PX * spot.pixel_size).max(0.7 * along.dot(&step).abs())
         };
-        if !(is_sideways(a) && is_sideways(b)) && self.pieces.root(a) != self.pieces.root(b) {
+        let is_leap =
+            step.norm() > LEAP_PX * self.nodes[a].spot.pixel_size.max(self.nodes[b].spot.pixel_size);
+        let sideways = [a, b].into_iter().filter(|&node| is_sideways(node)).count();
+        if sideways < if is_leap { 1 } else { 2 } && self.pieces.root(a) != self.pieces.root(b) {
             self.link(a, b);
         }
     }
