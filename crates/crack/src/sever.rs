@@ -22,21 +22,29 @@ struct Stretch {
 /// A branch, with the span of the line under each point.
 pub(crate) type Probed = (Branch, Vec<Option<f32>>);
 
-/// Marks the widths where a crack crosses a line. What follows one is set apart if `sever`, and else left as it is.
+/// Marks the widths where a crack crosses a line. What follows one is set apart if `sever`, and else taken for a
+/// straight crack.
 pub(crate) fn severed(mut probed: Vec<Probed>, sever: bool) -> Vec<Trace> {
     let mut stretches: Vec<_> =
         probed.iter().enumerate().flat_map(|(branch, (_, spans))| stretches(branch, spans)).collect();
     while let Some(following) = following(&stretches, &probed) {
         following.into_iter().for_each(|index| stretches[index].is_severed = true);
     }
-    for stretch in stretches.iter().filter(|stretch| stretch.span_px.is_some() && !stretch.is_severed) {
+    let follows_a_line = stretches.iter().any(|stretch| stretch.is_severed);
+    let is_a_crossing = |stretch: &&Stretch| stretch.span_px.is_some() && !stretch.is_severed;
+    for stretch in stretches.iter().filter(is_a_crossing).filter(|_| sever || !follows_a_line) {
         let widths = &mut probed[stretch.branch].0.widths[stretch.points.clone()];
         widths.iter_mut().flatten().for_each(|width| width.is_on_a_joint = true);
     }
-    if !sever || stretches.iter().all(|stretch| !stretch.is_severed) {
-        return vec![Trace::of(probed.into_iter().map(|(branch, _)| branch).collect())];
+    if sever && follows_a_line {
+        parted(&stretches, &probed)
+    } else {
+        vec![Trace::of(probed.into_iter().map(|(branch, _)| branch).collect())]
     }
+}
 
+/// A trace for each connected set of stretches that are all severed, or none.
+fn parted(stretches: &[Stretch], probed: &[Probed]) -> Vec<Trace> {
     let part = |run: &[Stretch]| {
         let (branch, points) = (&probed[run[0].branch].0, run[0].points.start..run[run.len() - 1].points.end);
         let part =
@@ -92,10 +100,12 @@ fn following(stretches: &[Stretch], probed: &[Probed]) -> Option<Vec<usize>> {
     standing()
         .flat_map(|(_, stretch)| ends(points(stretch)))
         .for_each(|end| *degrees.entry(end).or_default() += 1);
+    let is_all_line = standing().all(|(_, stretch)| stretch.span_px.is_some());
     let follows = |stretch: &Stretch| {
         let is_tip = ends(points(stretch)).iter().any(|end| degrees[end] == 1);
         let length_px = length(&Vec::from_iter(points(stretch).iter().map(|&point| Point::from(point))));
-        stretch.span_px.is_some_and(|span| length_px > if is_tip { 2.0 } else { 10.0 } * span + 20.0)
+        is_all_line
+            || stretch.span_px.is_some_and(|span| length_px > if is_tip { 2.0 } else { 10.0 } * span + 20.0)
     };
     let found: Vec<_> = standing().filter(|(_, stretch)| follows(stretch)).map(|(index, _)| index).collect();
     (!found.is_empty()).then_some(found)

@@ -120,8 +120,8 @@ impl Figures {
     }
 
     /// 95 %, either way: how far wiggles are smoothed away, where each tip fades, and the scale.
-    pub fn length_uncertainty(&self, pixel: f64, relative_scale: f64) -> f64 {
-        (self.length * relative_scale.hypot(0.02)).hypot(4.0 * pixel * (self.tips as f64).sqrt())
+    pub fn length_uncertainty(&self, of_a_tip: f64, relative_scale: f64) -> f64 {
+        (self.length * relative_scale.hypot(0.02)).hypot(of_a_tip * (self.tips as f64).sqrt())
     }
 }
 

@@ -10,6 +10,9 @@ use crate::{Crack, Sighting, SightingBranch, rounded};
 /// A detection that is shorter, or that is less of a dark line, is left for review.
 const SHORTEST_PX: f64 = 25.0;
 const LEAST_MEASURED_SHARE: f64 = 0.3;
+/// How far a tip may be off. On a model, any one of many photos can draw it out.
+const TIP_PX: f64 = 4.0;
+const TIP_ON_A_MODEL_PX: f64 = 14.0;
 
 pub(crate) const FOLLOWS_A_JOINT: &str = "it is as straight as a ruler, like a form line or a joint";
 pub(crate) const MEETS_A_JOINT: &str = "it meets a joint or a form line, and may go on along it";
@@ -139,17 +142,17 @@ impl Crack {
             ..Crack::default()
         };
         if let Some(relative_scale) = relative_scale {
-            crack.set_figures(figures, pixel, relative_scale);
+            crack.set_figures(figures, TIP_ON_A_MODEL_PX * pixel, relative_scale);
         }
         crack
     }
 
-    /// `relative_scale` is the scale's uncertainty, and `mm_per_px` the size of the pixels that showed it.
-    fn set_figures(&mut self, figures_mm: &Figures, mm_per_px: f64, relative_scale: f64) {
+    /// `relative_scale` is the scale's uncertainty, and `of_a_tip_mm` that of where a branch ends.
+    fn set_figures(&mut self, figures_mm: &Figures, of_a_tip_mm: f64, relative_scale: f64) {
         let width = figures_mm.widest.map(|widest| widest.width);
         self.length_mm = Some(rounded(figures_mm.length, 2));
         self.length_uncertainty_mm =
-            Some(rounded(figures_mm.length_uncertainty(mm_per_px, relative_scale), 2));
+            Some(rounded(figures_mm.length_uncertainty(of_a_tip_mm, relative_scale), 2));
         self.longest_path_mm = Some(rounded(figures_mm.longest_path, 2));
         self.mean_width_mm = figures_mm.mean_width.map(|width| rounded(width, 4));
         self.max_width_mm = width.map(|width| rounded(width.value, 4));
@@ -237,7 +240,7 @@ pub(crate) fn measured_flat(seen: Seen, across: &ScalesAcross, scale: Option<&Ph
             let lines: Vec<_> = seen.lines_px.iter().zip(across).map(in_mm).collect();
             let mm_per_px = plane.mm_per_px(&middle(&points));
             let figures = Figures::of(&lines, WINDOW_MM.max(WINDOW_PX * mm_per_px));
-            crack.set_figures(&figures, mm_per_px, uncertainty.hypot(plane.slant_allowance));
+            crack.set_figures(&figures, TIP_PX * mm_per_px, uncertainty.hypot(plane.slant_allowance));
         }
         None => {}
     }

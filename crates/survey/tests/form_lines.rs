@@ -26,11 +26,14 @@ fn line(from: [f32; 2], to: [f32; 2], wander_px: f32, width_px: f32) -> Branch {
 
 /// The confirmed cracks, then the unconfirmed ones.
 fn merged(traces_of: impl Fn(usize) -> Vec<Vec<Branch>>) -> (Vec<Crack>, Vec<Crack>) {
-    merged_traces(|photo| traces_of(photo).into_iter().map(Trace::of).collect())
+    merged_traces(1.0, |photo| traces_of(photo).into_iter().map(Trace::of).collect())
 }
 
-fn merged_traces(traces: impl Fn(usize) -> Vec<Trace>) -> (Vec<Crack>, Vec<Crack>) {
-    let views = (0..PHOTOS).map(|photo| View::new(photo, 0, Isometry3::identity())).collect();
+/// The last photo is from `last_distance_m`, and the others from 1 m.
+fn merged_traces(last_distance_m: f64, traces: impl Fn(usize) -> Vec<Trace>) -> (Vec<Crack>, Vec<Crack>) {
+    let back = |photo| if photo + 1 == PHOTOS { last_distance_m - 1.0 } else { 0.0 };
+    let views =
+        (0..PHOTOS).map(|photo| View::new(photo, 0, Isometry3::translation(0.0, 0.0, back(photo)))).collect();
     let model = Model { cameras: vec![Camera::pinhole(1000, 1000, 1000.0)], views, points: Vec::new() };
     let vertices = vec![[-1.0, -1.0, 1.0], [-1.0, 3.0, 1.0], [3.0, -1.0, 1.0]];
     let surface = RayCaster::new(Mesh { vertices, triangles: vec![[0, 1, 2]] });
@@ -66,7 +69,7 @@ fn a_form_line_in_one_photo_does_not_join_two_cracks() {
     };
     let (cracks, unconfirmed) = joined(1);
     assert_eq!((cracks.len(), unconfirmed.len()), (2, 1));
-    assert!(cracks.iter().all(|crack| crack.notes.iter().any(|note| note.ends_with("may go on along it"))));
+    assert!(cracks.iter().all(|crack| crack.notes.iter().any(|note| note.ends_with("may be longer"))));
     assert_eq!(joined(PHOTOS).0.len(), 1);
 }
 
@@ -77,10 +80,11 @@ fn a_joint_that_some_photos_know_for_one_is_cut_off_and_listed_once() {
         0..3 => vec![Trace::of([crack_at(300.0), joint()].concat())],
         _ => vec![Trace::of(crack_at(300.0)), Trace { branches: joint(), joint: Joint::Follows }],
     };
-    let (cracks, unconfirmed) = merged_traces(traces);
+    let (cracks, unconfirmed) = merged_traces(1.0, traces);
     assert_eq!((cracks.len(), unconfirmed.len()), (1, 1));
     assert!(cracks[0].max_width_mm.unwrap() < 3.5 && cracks[0].length_mm.unwrap() < 450.0);
-    let (cracks, unconfirmed) = merged_traces(|_| vec![Trace { branches: joint(), joint: Joint::Follows }]);
+    let (cracks, unconfirmed) =
+        merged_traces(1.0, |_| vec![Trace { branches: joint(), joint: Joint::Follows }]);
     assert_eq!((cracks.len(), unconfirmed.len(), unconfirmed[0].sightings.len()), (0, 1, PHOTOS));
 }
 
@@ -124,21 +128,27 @@ fn a_broad_pale_line_needs_nearly_all_the_photos() {
     assert_eq!([confirmed(9.0, 4), confirmed(3.0, 4), confirmed(9.0, PHOTOS)], [0, 1, 1]);
 }
 
-#[test]
-fn a_leap_joins_a_crack_to_its_continuation_but_not_to_the_side_of_another() {
-    let confirmed = |other: Vec<Branch>| {
-        let traces = |photo| match vec![line([300.0, 300.0], [300.0, 500.0], 4.0, 3.0), other[0].clone()] {
-            lines if photo + 1 < PHOTOS => Vec::from_iter(lines.into_iter().map(|line| vec![line])),
-            // One point that matches nothing is too little to be laid down.
-            _ => {
-                let points = vec![[300.0, 500.0], [300.0, 535.0], [300.0, 570.0]];
-                vec![vec![Branch { widths: other[0].widths[..3].into(), points }]]
-            }
-        };
-        merged(traces).0.len()
+/// How many cracks there are if a photo from four times as far shows the `gap_px` below a crack's tip as crack too.
+fn cracks_around_a_gap(gap_px: f32, below: Branch) -> usize {
+    let above = line([500.0, 300.0], [500.0, 500.0], 4.0, 3.0);
+    let across = line([500.0, 470.0], [500.0, 500.0 + gap_px / 4.0 + 2.0], 0.0, 0.5);
+    let traces = |photo| match photo + 1 {
+        PHOTOS => vec![Trace::of(vec![across.clone()])],
+        _ => vec![Trace::of(vec![above.clone()]), Trace::of(vec![below.clone()])],
     };
-    let others = [([300.0, 570.0], [300.0, 770.0]), ([200.0, 570.0], [400.0, 570.0])];
-    assert_eq!(others.map(|(from, to)| confirmed(vec![line(from, to, 0.5, 3.0)])), [1, 2]);
+    merged_traces(4.0, traces).0.len()
+}
+
+#[test]
+fn a_coarse_photo_joins_a_crack_to_its_continuation_but_not_to_the_side_of_another() {
+    let continuation = line([500.0, 550.0], [500.0, 750.0], 0.5, 3.0);
+    let other = line([400.0, 550.0], [600.0, 550.0], 0.5, 3.0);
+    assert_eq!([continuation, other].map(|below| cracks_around_a_gap(50.0, below)), [1, 2]);
+}
+
+#[test]
+fn a_coarse_photo_does_not_bridge_a_long_gap_that_the_others_show() {
+    assert_eq!(cracks_around_a_gap(200.0, line([500.0, 700.0], [500.0, 900.0], 0.5, 3.0)), 2);
 }
 
 #[test]

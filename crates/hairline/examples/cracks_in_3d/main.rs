@@ -65,6 +65,7 @@ fn print_scores(scores: &[Score], invented: &[String], mm_per_px: f64) {
     println!("{} reported more than once", count(&|score| score.reported.len() > 1));
     println!("{} with 95 % of the line within 2 mm, both ways", count(&|score| score.within_2_mm >= 0.95));
     println!("{} with the length within 2 %", count(&|score| score.length_error.abs() <= 0.02));
+    println!("{} with the length inside its interval", count(&|score| score.length_inside));
     println!(
         "{} with the mean width within 0.12 mm or 4 %",
         count(&|score| score.mean_width_error.abs() <= 1.0)

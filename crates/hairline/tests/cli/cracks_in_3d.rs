@@ -26,7 +26,8 @@ fn every_crack_of_a_pier_is_reported_once_in_millimetres() {
     assert_eq!(invented, [""; 0]);
     for score in &scores {
         assert!(score.reported.len() == 1 && score.within_2_mm >= 0.95, "{score:?}");
-        assert!(score.length_error.abs() <= 0.02 && score.mean_width_error.abs() <= 1.0, "{score:?}");
+        assert!(score.length_error.abs() <= 0.02 && score.length_inside, "{score:?}");
+        assert!(score.mean_width_error.abs() <= 1.0, "{score:?}");
     }
     assert!(10 * scores.iter().filter(|score| score.max_width_inside).count() >= 9 * scores.len());
 

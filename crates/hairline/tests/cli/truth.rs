@@ -33,6 +33,7 @@ pub struct Score {
     /// The lesser of the shares of each line that lie within 2 mm of the other.
     pub within_2_mm: f64,
     pub length_error: f64,
+    pub length_inside: bool,
     /// In units of 0.12 mm or 4 %, whichever is more.
     pub mean_width_error: f64,
     pub max_width_inside: bool,
@@ -89,6 +90,8 @@ impl Truth {
                 reported: own.iter().map(|(crack, _)| crack.id.clone()).collect(),
                 within_2_mm: share(&truth.points, line, 2.0).min(share(line, &truth.points, 2.0)),
                 length_error: mm(crack.length_mm) / truth.length_mm - 1.0,
+                length_inside: (mm(crack.length_mm) - truth.length_mm).abs()
+                    <= mm(crack.length_uncertainty_mm),
                 mean_width_error: (mm(crack.mean_width_mm) - mean_width)
                     / (0.04 * mean_width).max(0.12 * self.slack),
                 max_width_inside: (mm(crack.max_width_mm) - truth.max_width_mm).abs()

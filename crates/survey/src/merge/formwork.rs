@@ -33,21 +33,7 @@ impl Jury<'_> {
             for run in suspect.chunk_by(|a, b| a == b) {
                 let end = (start + STRETCH * run.len()).min(chain.len());
                 let line = &chain[start..end];
-                let tolerance_px =
-                    2.0 * STRAIGHT_PX * self.spot(line[0]).size_across / self.spot(line[0]).pixel_size;
-                let is_ruled = || {
-                    self.length_px(line) >= STRAIGHT_LENGTH_PX
-                        && (self.is_straight(line, tolerance_px) || self.mostly(line, Votes::are_for_a_joint))
-                };
-                // A coarse photo takes a gap of a few of its pixels for crack, where a fine one has many.
-                let is_a_gap = || {
-                    let length = (self.spot(line[0]).at - self.spot(line[line.len() - 1]).at).norm();
-                    let middle = self.spot(line[line.len() / 2]);
-                    middle.pixel_size / middle.facing >= 2.0 * finest_pixel
-                        && length >= GAP_PX * finest_pixel
-                        && self.mostly(line, Votes::refute)
-                };
-                if run[0] && (is_ruled() || is_a_gap()) {
+                if run[0] && (self.is_ruled(line) || self.is_a_gap(line, finest_pixel)) {
                     links.extend(
                         [start.max(1), end.min(chain.len() - 1)].map(|at| [chain[at - 1], chain[at]]),
                     );
@@ -56,6 +42,21 @@ impl Jury<'_> {
             }
         }
         links
+    }
+
+    fn is_ruled(&self, line: &[usize]) -> bool {
+        let tolerance_px = 2.0 * STRAIGHT_PX * self.spot(line[0]).size_across / self.spot(line[0]).pixel_size;
+        self.length_px(line) >= STRAIGHT_LENGTH_PX
+            && (self.is_straight(line, tolerance_px) || self.mostly(line, Votes::are_for_a_joint))
+    }
+
+    /// A coarse photo bridges a few of its pixels between two cracks, where a fine one has many.
+    fn is_a_gap(&self, line: &[usize], finest_pixel: f64) -> bool {
+        let [first, middle, last] =
+            [0, line.len() / 2, line.len() - 1].map(|at| &self.evidence.web.nodes[line[at]]);
+        first.links.len().min(last.links.len()) > 1
+            && middle.spot.pixel_size / middle.spot.facing >= 2.0 * finest_pixel
+            && (first.spot.at - last.spot.at).norm() >= GAP_PX * finest_pixel
     }
 
     /// Faint and straight. The shorter or darker it is, the straighter it must be, or the more often missed.

@@ -42,11 +42,6 @@ impl Votes {
         self.against >= 2 && self.against > self.showing
     }
 
-    /// Only a few poor photos show it.
-    pub fn refute(&self) -> bool {
-        self.better >= 2 && self.against >= 3 * self.showing
-    }
-
     pub fn disagree(&self) -> bool {
         self.against > 0 && 2 * self.against >= self.showing
     }

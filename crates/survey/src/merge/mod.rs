@@ -10,7 +10,7 @@ mod web;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use hairline_crack::{Joint, Trace};
+use hairline_crack::Trace;
 use hairline_geometry::SightCone;
 use hairline_surface::RayCaster;
 use rayon::iter::Either;
@@ -124,18 +124,7 @@ impl Site<'_> {
                 .map(|piece| (piece.nodes[0], evidence.crack(piece, &Jury::new(&evidence, piece)))),
         );
         let mut cracks: Vec<_> = judged.into_values().flatten().collect();
-
-        // Joints are listed once too, from a web of their own.
-        let (web, mut matches) =
-            woven(&lifted, &finders, |each| each.doubt.as_deref() == Some(FOLLOWS_A_JOINT));
-        let is_joint = |trace: usize| strays.contains(&trace) && lifted[trace].trace.joint == Joint::Follows;
-        (0..lifted.len()).filter(|&trace| !is_joint(trace)).for_each(|trace| matches[trace].clear());
-        let (joints, not_joints) = self::pieces(&web, &lifted, &matches);
-        let evidence = Evidence { web: &web, ..evidence };
-        cracks.par_extend(
-            joints.par_iter().filter_map(|piece| evidence.crack(piece, &Jury::new(&evidence, piece))),
-        );
-        cracks.extend(strays.intersection(&not_joints).map(|&trace| lifted[trace].unconfirmed()));
+        cracks.extend(unconfirmed(&strays, evidence));
         cracks
     }
 
@@ -167,6 +156,22 @@ impl Site<'_> {
         };
         Lifted { photo, trace, spots, seen, doubt }
     }
+}
+
+/// The traces that lie on no crack. Those of one joint are merged too, in a web of their own.
+fn unconfirmed(strays: &BTreeSet<usize>, evidence: Evidence) -> Vec<Crack> {
+    let (lifted, is_joint) =
+        (evidence.lifted, |each: &Lifted| each.doubt.as_deref() == Some(FOLLOWS_A_JOINT));
+    let (web, mut matches) = woven(lifted, evidence.finders, is_joint);
+    for trace in (0..lifted.len()).filter(|trace| !strays.contains(trace) || !is_joint(&lifted[*trace])) {
+        matches[trace].clear();
+    }
+    let (joints, others) = pieces(&web, lifted, &matches);
+    let evidence = Evidence { web: &web, ..evidence };
+    let joints = joints.par_iter().filter_map(|piece| evidence.crack(piece, &Jury::new(&evidence, piece)));
+    let mut cracks: Vec<_> = joints.collect();
+    cracks.extend(strays.intersection(&others).map(|&trace| lifted[trace].unconfirmed()));
+    cracks
 }
 
 /// The web of the traces that may found one, finest first, and the nodes that each of all the traces shows.

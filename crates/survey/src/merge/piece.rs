@@ -74,8 +74,10 @@ impl Evidence<'_> {
         }
         let joint = |trace: &usize| self.lifted[*trace].trace.joint;
         let meeting = traces.iter().filter(|trace| joint(trace) == Joint::Meets).count();
-        if crack.reason.is_none() && (jury.was_cut(nodes) || 4 * meeting > traces.len()) {
+        if crack.reason.is_none() && 4 * meeting > traces.len() {
             crack.notes.push(MEETS_A_JOINT.into());
+        } else if crack.reason.is_none() && jury.was_cut(nodes) {
+            crack.notes.push("it meets a line that few photos take for a crack, so it may be longer".into());
         }
         crack.note_widths(&figures);
         if self.runs_out_of_sight(&chains, witnesses) {

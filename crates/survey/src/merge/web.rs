@@ -43,7 +43,7 @@ pub(super) struct Node {
     /// The distance to its neighbours.
     pub spacing: f64,
     pub links: Vec<usize>,
-    /// Whether it has lost a link to a form line.
+    /// Whether it has lost a link to a line that is no crack.
     pub was_cut: bool,
 }
 
