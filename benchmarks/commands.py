@@ -142,7 +142,7 @@ def main() -> None:
     parser.add_argument("parts", nargs="*", default=["photos", "small", "large"])
     parser.add_argument("--work", type=Path, required=True, help="a folder for the inputs and the results")
     parser.add_argument("--binaries", type=Path, help="holds hairline and examples/ (default: build them)")
-    parser.add_argument("--seed", type=int, default=2, help="of the viaduct")
+    parser.add_argument("--seed", type=int, default=6, help="of the viaduct")
     arguments = parser.parse_intermixed_args()
     if arguments.binaries is None:
         subprocess.run([*BUILD, "--target-dir", "target"], cwd=HERE.parent, check=True)

@@ -24,7 +24,9 @@ const PROBE_EVERY: usize = 6;
 /// Where it is this much wider than usual, a line may cross it, which is sought this far out.
 const BULGE: f32 = 1.4;
 const FAN_PX: f32 = 30.0;
-const FAN_RAYS: usize = 36;
+const FAN_RAYS: usize = 72;
+/// Of the surface's brightness.
+const DARK_RAY: f32 = 0.88;
 /// A crack that is this much wider than the line is still measured on it.
 const DOMINANT: f32 = 2.5;
 
@@ -41,10 +43,8 @@ pub(crate) fn ruled_spans(branch: &Branch, mask: &Mask, grey: &Grey) -> Vec<Opti
             continue;
         }
         let along = (points[widest], direction(points[first.saturating_sub(2)], points[last]));
-        let rays = (0..if width(widest) > BULGE * usual { FAN_RAYS } else { 0 }).map(|ray| {
-            let (sin, cos) = (std::f32::consts::TAU * ray as f32 / FAN_RAYS as f32).sin_cos();
-            (points[widest] + Point::new(cos, sin) * FAN_PX, Point::new(cos, sin))
-        });
+        let is_a_bulge = width(widest) > BULGE * usual;
+        let rays = is_a_bulge.then(|| dark_rays(points[widest], mask, grey)).into_iter().flatten();
         let mut lines = [along].into_iter().chain(rays).filter_map(|(start, way)| {
             Ruler::starting(start, way, width(widest), grey)?.extended(mask, grey)
         });
@@ -54,6 +54,30 @@ pub(crate) fn ruled_spans(branch: &Branch, mask: &Mask, grey: &Grey) -> Vec<Opti
         }
     }
     spans
+}
+
+/// A place and a direction on each dark line that leaves the mask from around `centre`.
+fn dark_rays(centre: Point, mask: &Mask, grey: &Grey) -> impl Iterator<Item = (Point, Point)> {
+    let way = |ray: usize| {
+        let (sin, cos) = (std::f32::consts::TAU * ray as f32 / FAN_RAYS as f32).sin_cos();
+        Point::new(cos, sin)
+    };
+    let levels: [f32; FAN_RAYS] = std::array::from_fn(|ray| {
+        let way = way(ray);
+        let places = (-2..=2).map(|step| centre + way * (FAN_PX + 3.0 * step as f32));
+        places.map(|at| f32::from(grey.clamped(at.x as isize, at.y as isize))).sum()
+    });
+    let surface = median(levels).unwrap_or(0.0);
+    let is_dark = move |ray: &usize| {
+        let beside = levels[(ray + 1) % FAN_RAYS].min(levels[(ray + FAN_RAYS - 1) % FAN_RAYS]);
+        levels[*ray] <= beside.min(DARK_RAY * surface)
+    };
+    let rays = (0..FAN_RAYS).filter(is_dark).map(way).map(move |way| (centre + way * FAN_PX, way));
+    rays.filter(|(at, _)| !is_on(mask, at))
+}
+
+fn is_on(mask: &Mask, at: &Point) -> bool {
+    at.min() >= 0.0 && mask.contains((at.x as usize, at.y as usize))
 }
 
 /// A straight valley, by its cuts along and aside a first guess.
@@ -85,13 +109,15 @@ impl Ruler {
     fn extended(mut self, mask: &Mask, grey: &Grey) -> Option<Ruler> {
         let (mut off_mask, mut missed) = (0, 0);
         // A crack may hide the line on the first side, until the second has shown where it runs.
-        for (side, step) in [(1, 1), (0, -1), (1, 1)] {
+        for (pass, (side, step)) in [(1, 1), (0, -1), (1, 1)].into_iter().enumerate() {
+            if pass == 2 && -self.reach[0] < FEWEST_OFF_MASK as i32 {
+                break;
+            }
             let (mut place, mut misses) = (self.reach[side] + step, 0);
             while place.abs() <= REACH_CUTS && misses <= MOST_MISSES {
                 let (fit, along) = (self.fit(), place as f32 * CUT_PX);
                 let expected = self.point(along, fit.aside(along));
-                let on_mask =
-                    expected.min() >= 0.0 && mask.contains((expected.x as usize, expected.y as usize));
+                let on_mask = is_on(mask, &expected);
                 let found =
                     cut(grey, expected, direction(self.point(0.0, fit.aside(0.0)), expected), self.span_px)
                         .filter(|&(.., width_px)| (0.5..2.0).contains(&(width_px / self.width_px)))
@@ -101,6 +127,10 @@ impl Ruler {
                     self.cuts.push([along, aside]);
                     off_mask += usize::from(!on_mask);
                     missed += misses;
+                    // Most probes are on cracks, which soon show it.
+                    if self.cuts.len() > FEWEST_CUTS / 2 && self.scatter_px() > 2.0 * self.most_scatter_px() {
+                        return None;
+                    }
                 }
                 if found.is_some() || on_mask && off_mask >= FEWEST_OFF_MASK {
                     (self.reach[side], misses) = (place, 0);
@@ -110,13 +140,23 @@ impl Ruler {
                 place += step;
             }
         }
-        let (fit, count) = (self.fit(), self.cuts.len());
-        let squares: f32 = self.cuts.iter().map(|[along, aside]| (aside - fit.aside(*along)).powi(2)).sum();
+        let count = self.cuts.len();
         let is_long = count >= FEWEST_CUTS && off_mask >= FEWEST_OFF_MASK || count >= ENOUGH_CUTS;
-        // A faint line is placed less surely, and a crack can stay very straight for a short way.
-        let scatter_px =
-            (0.42 - 0.2 * self.width_px).clamp(0.2, 0.32) * (count as f32 / ENOUGH_CUTS as f32).min(1.0);
-        (is_long && 3 * missed <= count && squares <= scatter_px.powi(2) * count as f32).then_some(self)
+        // A crack can stay very straight for a short way.
+        let most_px = self.most_scatter_px() * (count as f32 / ENOUGH_CUTS as f32).min(1.0);
+        (is_long && 3 * missed <= count && self.scatter_px() <= most_px).then_some(self)
+    }
+
+    /// A faint line is placed less surely.
+    fn most_scatter_px(&self) -> f32 {
+        (0.42 - 0.2 * self.width_px).clamp(0.2, 0.32)
+    }
+
+    /// The root of the mean square.
+    fn scatter_px(&self) -> f32 {
+        let fit = self.fit();
+        (self.cuts.iter().map(|[along, aside]| (aside - fit.aside(*along)).powi(2)).sum::<f32>() / fit.count)
+            .sqrt()
     }
 
     fn point(&self, along: f32, aside: f32) -> Point {

@@ -1,6 +1,6 @@
 //! Takes the joints and form lines out of a trace.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
 use hairline_geometry::Groups;
@@ -30,13 +30,18 @@ pub(crate) fn severed(mut probed: Vec<Probed>, sever: bool) -> Vec<Trace> {
     while let Some(following) = following(&stretches, &probed) {
         following.into_iter().for_each(|index| stretches[index].is_severed = true);
     }
-    let follows_a_line = stretches.iter().any(|stretch| stretch.is_severed);
-    let is_a_crossing = |stretch: &&Stretch| stretch.span_px.is_some() && !stretch.is_severed;
-    for stretch in stretches.iter().filter(is_a_crossing).filter(|_| sever || !follows_a_line) {
+    let ends_of = |stretch: &Stretch| ends(&probed[stretch.branch].0.points[stretch.points.clone()]);
+    let on_lines: HashSet<_> =
+        stretches.iter().filter(|stretch| stretch.is_severed).flat_map(ends_of).collect();
+    let is_a_crossing = |stretch: &&Stretch| {
+        let is_vouched_for = !sever && ends_of(stretch).iter().any(|end| on_lines.contains(end));
+        stretch.span_px.is_some() && !stretch.is_severed && !is_vouched_for
+    };
+    for stretch in Vec::from_iter(stretches.iter().filter(is_a_crossing)) {
         let widths = &mut probed[stretch.branch].0.widths[stretch.points.clone()];
         widths.iter_mut().flatten().for_each(|width| width.is_on_a_joint = true);
     }
-    if sever && follows_a_line {
+    if sever && !on_lines.is_empty() {
         parted(&stretches, &probed)
     } else {
         vec![Trace::of(probed.into_iter().map(|(branch, _)| branch).collect())]

@@ -70,14 +70,16 @@ pub struct Pictures {
 impl Pictures {
     pub fn new(name: String, upright: &Rgb, traces: &[Trace]) -> Pictures {
         let reduction = upright.width.max(upright.height).div_ceil(PREVIEW_SIDE);
-        let preview = upright.reduced(reduction);
-        let thumbnail = preview.reduced(preview.width.max(preview.height).div_ceil(THUMBNAIL_SIDE));
         let tiles = if reduction == 1 { Vec::new() } else { tiles_under(traces, upright) };
         let encode = |image: &Rgb, quality| encode_jpeg(image, quality, Default::default());
-        let mut jpegs = vec![encode(&thumbnail, 75), encode(&preview, if reduction == 1 { 89 } else { 80 })];
-        if !tiles.is_empty() {
-            jpegs.push(encode(&sheet(upright, &tiles), 88));
-        }
+        let copies = || {
+            let preview = upright.reduced(reduction);
+            let thumbnail = preview.reduced(preview.width.max(preview.height).div_ceil(THUMBNAIL_SIDE));
+            [encode(&thumbnail, 75), encode(&preview, if reduction == 1 { 89 } else { 80 })]
+        };
+        let (copies, sheet) =
+            rayon::join(copies, || (!tiles.is_empty()).then(|| encode(&sheet(upright, &tiles), 88)));
+        let jpegs = copies.into_iter().chain(sheet).collect();
         Pictures {
             layout: PictureLayout { name, reduction, tile: TILE, tiles_across: TILES_ACROSS, tiles },
             jpegs,

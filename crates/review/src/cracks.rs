@@ -76,6 +76,10 @@ impl Cracks<'_> {
 
     /// A verdict on a crack does not pass to one that holds more or, if it is about its widest place, less.
     fn still_holds(&self, action: &Action, found: &Found, id_then: &str) -> Result<(), String> {
+        let id = &self.all[found.index].id;
+        if found.has_shrunk && self.all[found.index].is_a_joint() {
+            return Err(format!("a part of {id_then} is now listed apart as a joint, {id}"));
+        }
         let needs_all = match action {
             Action::Reject | Action::Seal | Action::Redraw { .. } => false,
             Action::Width { .. }
@@ -84,7 +88,6 @@ impl Cracks<'_> {
             | Action::Gauge { at: None, .. } => true,
             _ => return Ok(()),
         };
-        let id = &self.all[found.index].id;
         match self.known_as.get(id).and_then(|ids| ids.iter().filter(|other| *other != id_then).min()) {
             _ if found.is_reshaped => {
                 Err(format!("{id} no longer has the shape that an earlier edit gave it"))

@@ -15,7 +15,7 @@ const TIP_PX: f64 = 4.0;
 const TIP_ON_A_MODEL_PX: f64 = 14.0;
 
 pub(crate) const FOLLOWS_A_JOINT: &str = "it is as straight as a ruler, like a form line or a joint";
-pub(crate) const MEETS_A_JOINT: &str = "it meets a joint or a form line, and may go on along it";
+pub(crate) const MEETS_A_JOINT: &str = "it meets a joint or a form line, so it may be longer";
 
 /// Who says that there is a crack. A user's mask is not second-guessed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -124,6 +124,11 @@ impl Seen {
 }
 
 impl Crack {
+    /// Left unconfirmed as a joint or a form line.
+    pub fn is_a_joint(&self) -> bool {
+        self.reason.as_deref() == Some(FOLLOWS_A_JOINT)
+    }
+
     /// One on a model, from lines in thousandths of its unit. It gets millimetres if there is a `relative_scale`.
     pub(crate) fn along(lines: &[Line], figures: &Figures, pixel: f64, relative_scale: Option<f64>) -> Crack {
         let metres = |point: &Point3<f64>| point.coords.map(|value| rounded(value / 1e3, 6)).into();

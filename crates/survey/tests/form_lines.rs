@@ -89,6 +89,25 @@ fn a_joint_that_some_photos_know_for_one_is_cut_off_and_listed_once() {
 }
 
 #[test]
+fn a_joint_that_touches_a_crack_is_listed_as_a_joint() {
+    let joint =
+        Trace { branches: vec![line([300.0, 700.0], [900.0, 700.0], 0.0, 12.0)], joint: Joint::Follows };
+    let stub = line([300.0, 700.0], [356.0, 700.0], 0.0, 12.0);
+    let (cracks, unconfirmed) = merged_traces(1.0, |photo| match photo {
+        0 => vec![Trace::of([crack_at(300.0), vec![stub.clone()]].concat())],
+        _ => vec![Trace { branches: crack_at(300.0), joint: Joint::Meets }, joint.clone()],
+    });
+    assert_eq!((cracks.len(), cracks[0].sightings.len(), unconfirmed.len()), (1, PHOTOS, 1));
+    assert!(
+        cracks[0].max_width_mm.unwrap() < 3.5
+            && cracks[0].notes.iter().any(|note| note.ends_with("may be longer")),
+        "{:?}",
+        cracks[0].notes
+    );
+    assert!(unconfirmed[0].is_a_joint() && unconfirmed[0].length_mm.unwrap() > 590.0);
+}
+
+#[test]
 fn a_width_in_a_joint_is_left_out_although_half_the_photos_missed_the_joint() {
     let widest_mm = |knowing: usize| {
         let crossing = |photo: usize| {

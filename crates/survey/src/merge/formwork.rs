@@ -7,6 +7,7 @@ use nalgebra::Vector3;
 
 use super::jury::{FAINT_PX, Jury, STRETCH, Votes};
 use super::lift::Spot;
+use super::web::Cut;
 
 /// Only a line this narrow is taken for the print of formwork by its shape alone.
 pub(super) const FORM_LINE_PX: f64 = 1.0;
@@ -18,25 +19,25 @@ const GAP_PX: f64 = 30.0;
 impl Jury<'_> {
     /// The links at the ends of each joint, and of each faint line that most photos contradict. A slanted photo takes
     /// a form line for a crack, and would join to it whatever crack it meets.
-    pub fn links_to_form_lines(&self, nodes: &[usize]) -> Vec<[usize; 2]> {
+    pub fn false_links(&self, nodes: &[usize]) -> Vec<([usize; 2], Cut)> {
+        let is_suspect = |stretch: &[usize]| {
+            let (width, votes) = (self.usual_width(stretch).unwrap_or(0.0), self.votes(stretch));
+            let is_faint = width < FAINT_PX * self.spot(stretch[0]).size_across;
+            votes.are_for_a_joint() || votes.contradict() && (is_faint || self.is_broad_and_pale(stretch))
+        };
+        let finest_pixel = nodes.iter().map(|&node| self.spot(node).pixel_size).fold(f64::MAX, f64::min);
         let mut links = Vec::new();
         for chain in self.evidence.web.chains(nodes, &HashSet::new()) {
-            let is_suspect = |stretch: &[usize]| {
-                let width = self.usual_width(stretch).unwrap_or(0.0);
-                let votes = self.votes(stretch);
-                votes.are_for_a_joint()
-                    || width < FAINT_PX * self.spot(stretch[0]).size_across && votes.contradict()
-            };
             let suspect: Vec<bool> = chain.chunks(STRETCH).map(is_suspect).collect();
-            let finest_pixel = chain.iter().map(|&node| self.spot(node).pixel_size).fold(f64::MAX, f64::min);
             let mut start = 0;
             for run in suspect.chunk_by(|a, b| a == b) {
                 let end = (start + STRETCH * run.len()).min(chain.len());
                 let line = &chain[start..end];
-                if run[0] && (self.is_ruled(line) || self.is_a_gap(line, finest_pixel)) {
-                    links.extend(
-                        [start.max(1), end.min(chain.len() - 1)].map(|at| [chain[at - 1], chain[at]]),
-                    );
+                let ends = [start.max(1), end.min(chain.len() - 1)].map(|at| [chain[at - 1], chain[at]]);
+                if run[0] && self.is_ruled(line) {
+                    links.extend(ends.map(|link| (link, Cut::Ruled)));
+                } else if run[0] && self.is_a_gap(line, finest_pixel) {
+                    links.extend(ends.map(|link| (link, Cut::Gap)));
                 }
                 start = end;
             }
@@ -80,8 +81,8 @@ impl Jury<'_> {
         2 * stretches().filter(|stretch| test(&self.votes(stretch))).count() > stretches().count()
     }
 
-    pub fn was_cut(&self, nodes: &[usize]) -> bool {
-        nodes.iter().any(|&node| self.evidence.web.nodes[node].was_cut)
+    pub fn cut(&self, nodes: &[usize]) -> Option<Cut> {
+        nodes.iter().filter_map(|&node| self.evidence.web.nodes[node].cut).max()
     }
 
     /// The length of a chain's tips that are faint and ruler-straight. No photo can say whether a crack that runs

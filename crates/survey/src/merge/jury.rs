@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 
+use hairline_crack::Joint;
 use hairline_geometry::{Ball, median};
 
 use super::fuse::{Witness, fused_width};
@@ -64,6 +65,10 @@ impl Votes {
 pub(super) struct Jury<'a> {
     pub evidence: &'a Evidence<'a>,
     pub witnesses: Witnesses,
+    /// Whether many of its traces end at a joint or a form line.
+    pub meets_a_joint: bool,
+    /// Whether all of them lie on one.
+    pub is_a_joint: bool,
     /// The photos that may have the piece in view.
     near: Vec<usize>,
 }
@@ -76,7 +81,14 @@ impl<'a> Jury<'a> {
         };
         let ball = Ball::around(piece.nodes.iter().map(|&node| evidence.web.nodes[node].spot.at));
         let near = (0..evidence.cones.len()).filter(|&photo| evidence.cones[photo].may_see(&ball)).collect();
-        Jury { evidence, witnesses: piece.nodes.iter().map(seen).collect(), near }
+        let joints = || piece.traces.iter().map(|&trace| evidence.lifted[trace].trace.joint);
+        Jury {
+            evidence,
+            witnesses: piece.nodes.iter().map(seen).collect(),
+            meets_a_joint: 4 * joints().filter(|&joint| joint == Joint::Meets).count() > piece.traces.len(),
+            is_a_joint: joints().all(|joint| joint == Joint::Follows),
+            near,
+        }
     }
 
     pub fn spot(&self, node: usize) -> &Spot {
@@ -101,6 +113,16 @@ impl<'a> Jury<'a> {
 
     pub fn is_narrower(&self, chain: &[usize], px: f64) -> bool {
         self.usual_width(chain).is_none_or(|width| width < px * self.spot(chain[0]).pixel_size)
+    }
+
+    /// In each place's best photo, the valley is mostly far broader than its darkness and the photo's blur explain.
+    pub fn is_broad_and_pale(&self, nodes: &[usize]) -> bool {
+        let excess = |node: &usize| {
+            let best = self.witnesses[node].iter().max_by(|a, b| a.weight().total_cmp(&b.weight()))?;
+            let width_px = best.width?.value / 1e3 / best.spot.size_across;
+            Some(best.span_px? - (2.0 * width_px).max(width_px + 3.0 * best.blur_px.max(1.0)))
+        };
+        median(nodes.iter().filter_map(excess)).is_some_and(|excess_px| excess_px > 0.0)
     }
 
     pub fn votes(&self, stretch: &[usize]) -> Votes {

@@ -60,6 +60,11 @@ impl Lifted<'_> {
         self.spots.iter().flatten().flatten()
     }
 
+    /// And one that lies well enough on the surface to be placed.
+    fn is_a_joint(&self) -> bool {
+        self.doubt.as_deref() == Some(FOLLOWS_A_JOINT)
+    }
+
     fn unconfirmed(&self) -> Crack {
         let reason = Some(self.doubt.clone().unwrap_or("too little of it lies on one surface".into()));
         let mut crack = Crack { reason, sightings: vec![self.seen.sighting.clone()], ..Crack::default() };
@@ -101,11 +106,8 @@ impl Site<'_> {
         let evidence = Evidence { site: self, web: &web, lifted: &lifted, finders: &finders, cones: &cones };
         let judged = |piece: &Piece| {
             let jury = Jury::new(&evidence, piece);
-            let links = if self.origin == Origin::Network {
-                jury.links_to_form_lines(&piece.nodes)
-            } else {
-                Vec::new()
-            };
+            let links =
+                if self.origin == Origin::Network { jury.false_links(&piece.nodes) } else { Vec::new() };
             if links.is_empty() {
                 Either::Left((piece.nodes[0], evidence.crack(piece, &jury)))
             } else {
@@ -160,10 +162,9 @@ impl Site<'_> {
 
 /// The traces that lie on no crack. Those of one joint are merged too, in a web of their own.
 fn unconfirmed(strays: &BTreeSet<usize>, evidence: Evidence) -> Vec<Crack> {
-    let (lifted, is_joint) =
-        (evidence.lifted, |each: &Lifted| each.doubt.as_deref() == Some(FOLLOWS_A_JOINT));
-    let (web, mut matches) = woven(lifted, evidence.finders, is_joint);
-    for trace in (0..lifted.len()).filter(|trace| !strays.contains(trace) || !is_joint(&lifted[*trace])) {
+    let lifted = evidence.lifted;
+    let (web, mut matches) = woven(lifted, evidence.finders, |each| each.is_a_joint());
+    for trace in (0..lifted.len()).filter(|trace| !strays.contains(trace) || !lifted[*trace].is_a_joint()) {
         matches[trace].clear();
     }
     let (joints, others) = pieces(&web, lifted, &matches);
@@ -207,7 +208,9 @@ fn pieces(web: &Web, lifted: &[Lifted], matches: &[Vec<usize>]) -> (Vec<Piece>, 
             piece.traces.insert(index);
             piece.is_cut_short |= points - matches.len().max(measurable) > MOST_UNPLACED_POINTS;
         }
-        strays.extend(counts.is_empty().then_some(index));
+        // A joint is no sighting of the crack that it touches.
+        let is_loose = each.is_a_joint() && 2 * counts.values().sum::<usize>() < points;
+        strays.extend((counts.is_empty() || is_loose).then_some(index));
     }
     (pieces.into_values().collect(), strays)
 }

@@ -11,7 +11,7 @@ use super::verdict::Verdict;
 use super::web::{Finder, Web};
 use super::{Lifted, Place, Site};
 use crate::figures::{Figures, Line, WINDOW_MM, WINDOW_PX};
-use crate::sighting::MEETS_A_JOINT;
+use crate::sighting::{FOLLOWS_A_JOINT, MEETS_A_JOINT};
 use crate::{Crack, rounded};
 
 pub(super) struct Evidence<'a> {
@@ -42,6 +42,7 @@ impl Evidence<'_> {
             return None;
         }
 
+        let is_a_joint = reason.as_deref() == Some(FOLLOWS_A_JOINT);
         // Chains that meet must end on the very same point.
         let mut ends = HashMap::new();
         let line = |chain: &Vec<usize>| {
@@ -52,7 +53,7 @@ impl Evidence<'_> {
                 points[end] = *ends.entry(chain[end]).or_insert(points[end]);
             }
             let width = |node| {
-                fused_width(&witnesses[node]).filter(|_| reason.is_some() || !is_in_a_joint(&witnesses[node]))
+                fused_width(&witnesses[node]).filter(|_| is_a_joint || !is_in_a_joint(&witnesses[node]))
             };
             Line { points, widths: chain.iter().map(width).collect() }
         };
@@ -72,11 +73,9 @@ impl Evidence<'_> {
         if ruled_share > 0.1 {
             crack.notes.push("it ends in a faint, straight line, which may be a form line".into());
         }
-        let joint = |trace: &usize| self.lifted[*trace].trace.joint;
-        let meeting = traces.iter().filter(|trace| joint(trace) == Joint::Meets).count();
-        if crack.reason.is_none() && 4 * meeting > traces.len() {
+        if crack.reason.is_none() && jury.meets_a_joint {
             crack.notes.push(MEETS_A_JOINT.into());
-        } else if crack.reason.is_none() && jury.was_cut(nodes) {
+        } else if crack.reason.is_none() && jury.cut(nodes).is_some() {
             crack.notes.push("it meets a line that few photos take for a crack, so it may be longer".into());
         }
         crack.note_widths(&figures);
@@ -98,7 +97,9 @@ impl Evidence<'_> {
                 each.seen.figures_px.length / each.coarseness(),
             )
         };
-        let own = traces.iter().filter(|trace| crack.reason.is_some() || joint(trace) != Joint::Follows);
+        let own = traces
+            .iter()
+            .filter(|trace| crack.reason.is_some() || self.lifted[**trace].trace.joint != Joint::Follows);
         let mut ranked: Vec<_> = own.map(|&trace| (merit(trace), trace)).collect();
         ranked.sort_by(|a, b| b.0.0.cmp(&a.0.0).then(b.0.1.total_cmp(&a.0.1)));
         crack.sightings = ranked.iter().map(|&(_, trace)| self.lifted[trace].seen.sighting.clone()).collect();

@@ -6,6 +6,7 @@ use hairline_geometry::median;
 
 use super::formwork::FORM_LINE_PX;
 use super::jury::{CLEAR_FACING, FAINT_PX, Jury, STRETCH, Votes};
+use super::web::Cut;
 use crate::Origin;
 use crate::sighting::FOLLOWS_A_JOINT;
 
@@ -50,7 +51,7 @@ impl Jury<'_> {
         if self.evidence.site.origin != Origin::Network {
             return Verdict { chains: whole, ..Verdict::default() };
         }
-        if self.witnesses.values().flatten().all(|witness| witness.follows_a_joint) {
+        if self.is_a_joint {
             return doubted(whole, FOLLOWS_A_JOINT);
         }
         let kept = self.pruned(nodes, true);
@@ -93,7 +94,7 @@ impl Jury<'_> {
             );
         }
         let ruled_share = kept.iter().map(|chain| self.ruled_ends_px(chain)).sum::<f64>() / kept_px;
-        let is_remnant = self.was_cut(nodes) && is_narrower(FAINT_PX);
+        let is_remnant = (self.cut(nodes) == Some(Cut::Ruled) || self.meets_a_joint) && is_narrower(FAINT_PX);
         if share(Votes::are_for_a_joint) > 0.5
             || is_disputed && ruled_share > 0.5
             || kept
@@ -102,9 +103,11 @@ impl Jury<'_> {
         {
             return doubted(kept, FOLLOWS_A_JOINT);
         }
-        if is_narrower(BARELY_PX) && (is_remnant || kept.iter().all(|chain| self.is_roughly_straight(chain)))
+        if is_remnant && kept_px < SHORT_PX
+            || is_narrower(BARELY_PX)
+                && (is_remnant || kept.iter().all(|chain| self.is_roughly_straight(chain)))
         {
-            return doubted(kept, "it is very faint, and follows or meets what looks like a form line");
+            return doubted(kept, "it is faint, and follows or meets what looks like a form line");
         }
         // What was trimmed is in doubt too, unless it is as faint as a form line.
         let standing: HashSet<_> = kept.iter().flatten().collect();
@@ -116,16 +119,6 @@ impl Jury<'_> {
             / stretches.len() as f64;
         let disputed_share = share(Votes::disagree).max(doubtful);
         Verdict { chains: kept, reason: None, disputed_share, ruled_share }
-    }
-
-    /// In each place's best photo, the valley is mostly far broader than its darkness and the photo's blur explain.
-    fn is_broad_and_pale(&self, nodes: &[usize]) -> bool {
-        let excess = |node: &usize| {
-            let best = self.witnesses[node].iter().max_by(|a, b| a.weight().total_cmp(&b.weight()))?;
-            let width_px = best.width?.value / 1e3 / best.spot.size_across;
-            Some(best.span_px? - (2.0 * width_px).max(width_px + 3.0 * best.blur_px.max(1.0)))
-        };
-        median(nodes.iter().filter_map(excess)).is_some_and(|excess_px| excess_px > 0.0)
     }
 
     fn doubt_of_one_photo(&self, nodes: &[usize], length_px: f64) -> Option<&'static str> {
@@ -180,13 +173,14 @@ impl Jury<'_> {
         }
     }
 
-    /// The longest start of a chain over which the stretches are mostly faint and contradicted, as the last one is.
+    /// The longest start of a chain over which the stretches are mostly faint or pale, and contradicted, as the last one is.
     /// An open gap that continues a crack stays, however many photos lose it.
     fn contradicted_start<'c>(&self, chain: &'c [usize]) -> &'c [usize] {
         let (mut lead, mut most, mut end) = (0, 0, 0);
         for (index, stretch) in chain.chunks(STRETCH).enumerate() {
             let votes = self.votes(stretch);
-            let is_lost = self.is_narrower(stretch, FAINT_PX) && votes.contradict_a_tip();
+            let is_lost = votes.contradict_a_tip()
+                && (self.is_narrower(stretch, FAINT_PX) || self.is_broad_and_pale(stretch));
             lead += if is_lost || votes.are_for_a_joint() { 1 } else { -1 };
             if lead > most {
                 (most, end) = (lead, index * STRETCH + stretch.len());

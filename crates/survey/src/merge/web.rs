@@ -43,8 +43,15 @@ pub(super) struct Node {
     /// The distance to its neighbours.
     pub spacing: f64,
     pub links: Vec<usize>,
-    /// Whether it has lost a link to a line that is no crack.
-    pub was_cut: bool,
+    /// What it has lost a link to.
+    pub cut: Option<Cut>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Cut {
+    Gap,
+    /// A joint or a form line.
+    Ruled,
 }
 
 pub(super) struct Web {
@@ -119,7 +126,7 @@ impl Web {
     }
 
     fn push(&mut self, spot: Spot, spacing: f64) -> usize {
-        self.nodes.push(Node { spot, spacing, links: Vec::new(), was_cut: false });
+        self.nodes.push(Node { spot, spacing, links: Vec::new(), cut: None });
         self.pieces.push()
     }
 
@@ -167,10 +174,11 @@ impl Web {
     }
 
     /// Removes links. Nothing may be added after this.
-    pub fn cut(&mut self, links: &[[usize; 2]]) {
-        for (from, to) in links.iter().flat_map(|&[a, b]| [(a, b), (b, a)]) {
-            self.nodes[from].links.retain(|&other| other != to);
-            self.nodes[from].was_cut = true;
+    pub fn cut(&mut self, links: &[([usize; 2], Cut)]) {
+        for (from, to, cut) in links.iter().flat_map(|&([a, b], cut)| [(a, b, cut), (b, a, cut)]) {
+            let node = &mut self.nodes[from];
+            node.links.retain(|&other| other != to);
+            node.cut = node.cut.max(Some(cut));
         }
     }
 
