@@ -83,6 +83,18 @@ def wall_row(job: str, wall_s: float, tool: str = "hairline") -> None:
     print(f"| {job} | {tool} | {wall_s:.2f} | | | |", flush=True)
 
 
+def before_inspecting(bench: Bench, name: str, photos: Path) -> None:
+    for command in ("detect", "reconstruct"):
+        row(f"{name}: `{command}`", "hairline", bench.run(bench.hairline, command, photos, "-o", fresh(bench, "out")))
+    waiting = {photo.name for photo in photos.iterdir()}
+
+    def all_checked(line: str) -> bool:
+        waiting.discard(line.removeprefix("warning: ").partition(":")[0])
+        return not waiting
+
+    row(f"{name}: `watch`", "hairline", serving(bench, ["watch", photos, "-o", fresh(bench, "out")], all_checked))
+
+
 def after_inspecting(bench: Bench, name: str, inspect: list[object], out: Path) -> None:
     row(f"{name}: `inspect` again", "hairline", bench.run(bench.hairline, *inspect))
     loaded = subprocess.check_output(["node", HERE.parent / "browser-tests/load-time.js", out / "index.html"])
@@ -99,15 +111,7 @@ def small(bench: Bench) -> None:
     demo = fresh(bench, "demo")
     row("Demo: `demo`", "hairline", bench.run(bench.hairline, "demo", "-o", demo))
     photos = demo / "photos"
-    row("Demo: `detect`", "hairline", bench.run(bench.hairline, "detect", photos, "-o", fresh(bench, "out")))
-    waiting = {photo.name for photo in photos.iterdir()}
-
-    def all_checked(line: str) -> bool:
-        waiting.discard(line.removeprefix("warning: ").partition(":")[0])
-        return not waiting
-
-    row("Demo: `watch`", "hairline", serving(bench, ["watch", photos, "-o", fresh(bench, "out")], all_checked))
-    row("Demo: `reconstruct`", "hairline", bench.run(bench.hairline, "reconstruct", photos, "-o", fresh(bench, "out")))
+    before_inspecting(bench, "Demo", photos)
 
     ring, job = fresh(bench, "ring"), "12 of its photos: `reconstruct --sparse`"
     ring.mkdir()
@@ -132,6 +136,7 @@ def large(bench: Bench, seed: int) -> None:
     row("Viaduct: `inspect`", "hairline", costs["Whole run"])
     scores = subprocess.check_output([example, "score", *scene], stderr=subprocess.DEVNULL, text=True)
     after_inspecting(bench, "Viaduct", inspect, out)
+    before_inspecting(bench, "Viaduct", folder / "photos")
     print(f"\n{scores}")
     print_costs(costs)
 

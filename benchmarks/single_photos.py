@@ -12,6 +12,7 @@ from timing import Cost, timed
 HERE = Path(__file__).resolve().parent
 WEIGHTS = HERE.parent / "crates/net/weights/lean-base.safetensors"
 NETWORK_REPEATS = 2
+ROUNDS = 7
 
 
 class Bench:
@@ -55,7 +56,10 @@ def compare(bench: Bench, cracks_folder: Path) -> str:
     bench.run(bench.hairline, "export", "--force", "-o", bench.work / "model.onnx")
     if not (bench.work / "quantise.json").exists():
         bench.peer("quantise")
-    whole, floats = bench.inspect("20mp"), bench.peer("float")
+    # In turns, so that both meet the same spells of a shared machine.
+    ours, peers = zip(*((bench.inspect("20mp"), bench.peer("float")) for _ in range(ROUNDS)), strict=True)
+    whole = sorted(ours, key=lambda cost: cost.wall_s)[ROUNDS // 2]
+    floats = sorted(peers, key=lambda figures: figures["wall_s"])[ROUNDS // 2]
     cracks = len(json.loads((bench.work / "out/inspection.json").read_text())["cracks"])
     job, openvino = "20 MP, file to measurements", f"OpenVINO {floats['precision']}"
     row(job, "hairline, with its report", whole)
