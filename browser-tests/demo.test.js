@@ -171,7 +171,8 @@ test("every kind of edit outlives a rerun with more photos, and reaches the PDF 
   const crack = (id) => more.cracks.find((each) => each.id === id);
   const near = (found, expected, share) => assert.ok(Math.abs(found / expected - 1) < share, `${found}, not ${expected}`);
   near(crack(parted.id).length_mm + crack(splitOff).length_mm, parted.length_mm, 0.05);
-  near(crack(drawn).max_width_mm * 1.1, replaced.max_width_mm, 0.2);
+  near(crack(drawn).review.measured_width_mm, replaced.max_width_mm, 0.2);
+  near(crack(drawn).max_width_mm, crack(drawn).review.measured_width_mm * more.review.gauge.corrections[0].factor, 0.001);
   assert.ok(crack(redrawn.id).length_mm < 0.7 * redrawn.length_mm && !crack(replaced.id) && !crack(rejoined));
   assert.ok(Math.abs(more.models[0].scale_bars[0].error_m) < 0.01);
   assert.equal(crack(sealed.id).place.element, "Träger 1");
