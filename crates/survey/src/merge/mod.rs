@@ -60,7 +60,12 @@ impl Lifted<'_> {
         self.spots.iter().flatten().flatten()
     }
 
-    /// And one that lies well enough on the surface to be placed.
+    /// The nodes that it shows.
+    fn nodes_in(&self, web: &Web, finders: &[Finder<Place>]) -> Vec<usize> {
+        self.all_spots().filter_map(|spot| web.matching(spot, &finders[self.photo])).collect()
+    }
+
+    /// It follows a joint, and lies well enough on the surface to be placed.
     fn is_a_joint(&self) -> bool {
         self.doubt.as_deref() == Some(FOLLOWS_A_JOINT)
     }
@@ -95,7 +100,8 @@ impl Site<'_> {
         let finders: Vec<_> =
             (0..self.photos.len()).into_par_iter().map(|photo| spots_of(photo, &lifted)).collect();
 
-        let (mut web, matches) = woven(&lifted, &finders, |each| each.doubt.is_none());
+        let mut web = woven(lifted.iter().filter(|each| each.doubt.is_none()), &finders);
+        let matches: Vec<_> = lifted.par_iter().map(|each| each.nodes_in(&web, &finders)).collect();
         let normals: Vec<_> = web.nodes.iter().map(|node| node.spot.normal).collect();
         // On one face, a photo would have shown the tips together, and tracing would have bridged them.
         web.join_tips(|a, b| normals[a].dot(&normals[b]) > 0.95);
@@ -163,10 +169,15 @@ impl Site<'_> {
 /// The traces that lie on no crack. Those of one joint are merged too, in a web of their own.
 fn unconfirmed(strays: &BTreeSet<usize>, evidence: Evidence) -> Vec<Crack> {
     let lifted = evidence.lifted;
-    let (web, mut matches) = woven(lifted, evidence.finders, |each| each.is_a_joint());
-    for trace in (0..lifted.len()).filter(|trace| !strays.contains(trace) || !lifted[*trace].is_a_joint()) {
-        matches[trace].clear();
-    }
+    let web = woven(lifted.iter().filter(|each| each.is_a_joint()), evidence.finders);
+    let shown = |(trace, each): (usize, &Lifted)| {
+        if each.is_a_joint() && strays.contains(&trace) {
+            each.nodes_in(&web, evidence.finders)
+        } else {
+            Vec::new()
+        }
+    };
+    let matches: Vec<_> = lifted.par_iter().enumerate().map(shown).collect();
     let (joints, others) = pieces(&web, lifted, &matches);
     let evidence = Evidence { web: &web, ..evidence };
     let joints = joints.par_iter().filter_map(|piece| evidence.crack(piece, &Jury::new(&evidence, piece)));
@@ -175,22 +186,13 @@ fn unconfirmed(strays: &BTreeSet<usize>, evidence: Evidence) -> Vec<Crack> {
     cracks
 }
 
-/// The web of the traces that may found one, finest first, and the nodes that each of all the traces shows.
-fn woven(
-    lifted: &[Lifted],
-    finders: &[Finder<Place>],
-    founds: fn(&Lifted) -> bool,
-) -> (Web, Vec<Vec<usize>>) {
-    let mut order =
-        Vec::from_iter(lifted.iter().filter(|each| founds(each)).map(|each| (each.coarseness(), each)));
+/// The web that some traces lay down, the finest first.
+fn woven<'a>(traces: impl Iterator<Item = &'a Lifted<'a>>, finders: &[Finder<Place>]) -> Web {
+    let mut order = Vec::from_iter(traces.map(|each| (each.coarseness(), each)));
     order.sort_by(|a, b| a.0.total_cmp(&b.0));
     let mut web = Web::new();
     order.iter().for_each(|(_, each)| web.add(each.trace, &each.spots, &finders[each.photo]));
-    let shown = |each: &Lifted| {
-        each.all_spots().filter_map(|spot| web.matching(spot, &finders[each.photo])).collect()
-    };
-    let matches = lifted.par_iter().map(shown).collect();
-    (web, matches)
+    web
 }
 
 /// The web's pieces, and the traces that lie on none. `matches` holds the nodes that each trace shows.
